@@ -1,0 +1,21 @@
+# Each file ladder/NN_id.cu is a kernel, and the numbers give their order.
+file(GLOB ladder CONFIGURE_DEPENDS ladder/*.cu)
+set(entries "")
+foreach(path IN LISTS ladder)
+  cmake_path(GET path FILENAME file)
+  if(NOT file MATCHES "^[0-9][0-9]_([a-z0-9_]+)\\.cu$")
+    message(FATAL_ERROR "kernels/ladder/${file}: name it like 08_my_kernel.cu, in lower case")
+  endif()
+  string(APPEND entries " X(${CMAKE_MATCH_1})")
+endforeach()
+file(CONFIGURE OUTPUT kernel_list.h CONTENT "#define RUNGS_KERNELS(X)${entries}\n")
+
+add_library(rungs SHARED arguments.c gpu.c last_error.c registry.c rungs.c scale.cu ${ladder})
+target_include_directories(rungs PUBLIC include PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(rungs PRIVATE RUNGS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(rungs PRIVATE CUDA::cudart_static)
+set_target_properties(rungs PROPERTIES C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+if(NOT RUNGS_ALLOW_SPILLS)
+  target_compile_options(rungs PRIVATE
+    $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills$<COMMA>--warning-as-error>)
+endif()

@@ -1,0 +1,78 @@
+#include "arguments.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+
+#include "last_error.h"
+
+/* More than any memory holds, and few enough that no offset in bytes overflows. */
+#define MAX_FLOATS (INT64_C(1) << 60)
+
+/* A matrix as it lies in memory, before any transpose. */
+typedef struct stored_matrix {
+    char name;
+    const float *data;
+    int64_t rows, cols, ld;
+    bool accessed;
+} stored_matrix;
+
+static rungs_status check_op(const char *name, rungs_op op) {
+    if (op == RUNGS_OP_N || op == RUNGS_OP_T || op == RUNGS_OP_C) return RUNGS_SUCCESS;
+    return rungs_fail(
+        RUNGS_BAD_ARGUMENT,
+        "%s is %d, but must be RUNGS_OP_N (111), RUNGS_OP_T (112) or RUNGS_OP_C (113)", name,
+        (int)op);
+}
+
+static rungs_status check_size(const char *name, int64_t size) {
+    if (size >= 0) return RUNGS_SUCCESS;
+    return rungs_fail(RUNGS_BAD_ARGUMENT, "%s is %" PRId64 ", but must be 0 or more", name, size);
+}
+
+static rungs_status check_matrix(rungs_layout layout, stored_matrix x) {
+    const bool row_major = layout == RUNGS_ROW_MAJOR;
+    const int64_t length = row_major ? x.cols : x.rows, count = row_major ? x.rows : x.cols;
+    const int64_t least = length > 1 ? length : 1;
+    if (x.ld < least)
+        return rungs_fail(RUNGS_BAD_ARGUMENT,
+                          "ld%c is %" PRId64 ", but must be at least %" PRId64
+                          ": %c is stored as a %s-major %" PRId64 " x %" PRId64 " matrix",
+                          x.name, x.ld, least, x.name, row_major ? "row" : "column", x.rows,
+                          x.cols);
+    if (!x.accessed) return RUNGS_SUCCESS;
+    if (x.ld > MAX_FLOATS / count)
+        return rungs_fail(RUNGS_BAD_ARGUMENT,
+                          "ld%c is %" PRId64 ", but must be at most %" PRId64 ": the %" PRId64
+                          " %s of %c may span no more than 2^60 floats",
+                          x.name, x.ld, MAX_FLOATS / count, count, row_major ? "rows" : "columns",
+                          x.name);
+    if (x.data == NULL)
+        return rungs_fail(RUNGS_BAD_ARGUMENT, "%c is NULL, but must point to device memory",
+                          x.name);
+    if ((uintptr_t)x.data % sizeof(float) != 0)
+        return rungs_fail(RUNGS_BAD_ARGUMENT, "%c is %p, but must be aligned to 4 bytes", x.name,
+                          (const void *)x.data);
+    return RUNGS_SUCCESS;
+}
+
+rungs_status rungs_check_arguments(const rungs_arguments *call) {
+    if (call->layout != RUNGS_ROW_MAJOR && call->layout != RUNGS_COL_MAJOR)
+        return rungs_fail(
+            RUNGS_BAD_ARGUMENT,
+            "layout is %d, but must be RUNGS_ROW_MAJOR (101) or RUNGS_COL_MAJOR (102)",
+            (int)call->layout);
+    const int64_t m = call->m, n = call->n, k = call->k;
+    if (check_op("transa", call->transa) || check_op("transb", call->transb) ||
+        check_size("m", m) || check_size("n", n) || check_size("k", k))
+        return RUNGS_BAD_ARGUMENT;
+
+    const bool ta = call->transa != RUNGS_OP_N, tb = call->transb != RUNGS_OP_N;
+    const bool writes = m > 0 && n > 0, reads = writes && rungs_has_product(call);
+    const stored_matrix a = {'a', call->a, ta ? k : m, ta ? m : k, call->lda, reads};
+    const stored_matrix b = {'b', call->b, tb ? n : k, tb ? k : n, call->ldb, reads};
+    const stored_matrix c = {'c', call->c, m, n, call->ldc, writes};
+    if (check_matrix(call->layout, a) || check_matrix(call->layout, b) ||
+        check_matrix(call->layout, c))
+        return RUNGS_BAD_ARGUMENT;
+    return RUNGS_SUCCESS;
+}

@@ -1,0 +1,27 @@
+/* The arguments of rungs_sgemm, and the checks on them. Needs no GPU. */
+#ifndef RUNGS_ARGUMENTS_H
+#define RUNGS_ARGUMENTS_H
+
+#include <stdbool.h>
+
+#include "rungs.h"
+
+typedef struct rungs_arguments {
+    rungs_layout layout;
+    rungs_op transa, transb;
+    int64_t m, n, k;
+    float alpha, beta;
+    const float *a, *b;
+    float *c;
+    int64_t lda, ldb, ldc;
+} rungs_arguments;
+
+/* Names the first bad argument, its value and what is allowed. */
+rungs_status rungs_check_arguments(const rungs_arguments *call);
+
+/* False when the product is zero, so that the call only scales C. */
+static inline bool rungs_has_product(const rungs_arguments *call) {
+    return call->k != 0 && call->alpha != 0.0f;
+}
+
+#endif

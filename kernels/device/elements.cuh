@@ -1,0 +1,58 @@
+// Reading A and B and writing C, with the transposes, the edges and beta handled in one place.
+#pragma once
+#include "rungs_kernel.h"
+
+// A and B are alike: each has a k direction and a side (A's rows, B's columns), and one of the two
+// is contiguous in memory. Treating them alike lets one routine load either, transposed or not.
+struct Operand {
+    const float *data;
+    int64_t ld, k;
+    int side;
+    bool k_contiguous;
+};
+
+__device__ inline Operand operand_a(const rungs_problem &p) {
+    return {p.a, p.lda, p.k, p.m, !p.transa};
+}
+
+__device__ inline Operand operand_b(const rungs_problem &p) {
+    return {p.b, p.ldb, p.k, p.n, p.transb};
+}
+
+// Everywhere, i counts along the side and q along k.
+__device__ inline const float *address(const Operand &x, int i, int64_t q) {
+    return x.data + i * (x.k_contiguous ? x.ld : 1) + q * (x.k_contiguous ? 1 : x.ld);
+}
+
+__device__ inline bool inside(const Operand &x, int i, int64_t q) {
+    return i < x.side && q < x.k;
+}
+
+// Zero beyond the edges, so that a partial tile can be multiplied like a whole one.
+__device__ inline float load_or_zero(const Operand &x, int i, int64_t q) {
+    return inside(x, i, q) ? *address(x, i, q) : 0.0f;
+}
+
+// A slab is the part of A or B that a block multiplies in one step: WIDTH of the side by DEPTH of
+// k. This numbers its elements in memory's order, so that neighbouring threads read neighbours.
+struct Position {
+    int i, q;
+};
+
+template <int WIDTH, int DEPTH>
+__device__ inline Position slab_position(const Operand &x, unsigned index) {
+    return x.k_contiguous ? Position{int(index / DEPTH), int(index % DEPTH)}
+                          : Position{int(index % WIDTH), int(index / WIDTH)};
+}
+
+// Whether every fourth float of every row can start a 16-byte access.
+__device__ inline bool rows_aligned(const float *first_row, int64_t ld) {
+    return (uintptr_t)first_row % 16 == 0 && ld % 4 == 0;
+}
+
+// With beta 0, C may hold NaN, so it is not read.
+__device__ inline void store(const rungs_problem &p, int row, int col, float sum) {
+    if (row >= p.m || col >= p.n) return;
+    float *c = p.c + row * p.ldc + col;
+    *c = p.beta == 0.0f ? p.alpha * sum : fmaf(p.beta, *c, p.alpha * sum);
+}

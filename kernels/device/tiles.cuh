@@ -1,0 +1,28 @@
+// Cutting C into tiles, and the order in which blocks take them.
+#pragma once
+#include "device/launch.cuh"
+#include "rungs_kernel.h"
+
+// A tile that would hang over C's edge is moved back inside, so that its slabs can be copied with
+// no test on each element. It then overlaps its neighbour, and stores only what is its own.
+struct Tile {
+    int row, col;         // the corner of what it computes
+    int own_row, own_col; // the corner of what it stores
+};
+
+template <int ROWS, int COLS>
+__host__ __device__ inline int count_tiles(const rungs_problem &p) {
+    return ceil_div(p.m, ROWS) * ceil_div(p.n, COLS);
+}
+
+// Tiles are numbered down the columns of one band of rows after another. Those in flight together
+// then form a patch, not a strip, and share more of A and B in L2.
+template <int ROWS, int COLS>
+__device__ inline Tile nth_tile(const rungs_problem &p, int index) {
+    constexpr int BAND = 16;
+    const int per_band = BAND * ceil_div(p.n, COLS);
+    const int top = index / per_band * BAND, within = index % per_band;
+    const int height = min(BAND, ceil_div(p.m, ROWS) - top);
+    const int row = (top + within % height) * ROWS, col = within / height * COLS;
+    return {max(0, min(row, p.m - ROWS)), max(0, min(col, p.n - COLS)), row, col};
+}

@@ -1,0 +1,53 @@
+#include "gpu.h"
+
+#include "last_error.h"
+#include "scale.h"
+
+/* CUDA writes version 13.2 as 13020. */
+#define VERSION(v) (v) / 1000, (v) % 1000 / 10
+
+static rungs_status explain_no_gpu(cudaError_t error) {
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver == 0 || error == cudaErrorStubLibrary)
+        return rungs_fail(RUNGS_NO_GPU,
+                          "no NVIDIA driver was found (driver: none, toolkit: CUDA %d.%d). Install "
+                          "a driver for CUDA %d.%d or later; under WSL2, install it in Windows",
+                          VERSION(CUDART_VERSION), VERSION(CUDART_VERSION));
+    if (error == cudaErrorInsufficientDriver || error == cudaErrorUnsupportedPtxVersion)
+        return rungs_fail(RUNGS_NO_GPU,
+                          "the driver is too old (driver: CUDA %d.%d, toolkit: CUDA %d.%d). Update "
+                          "the driver, or rebuild with a toolkit no newer than %d.%d",
+                          VERSION(driver), VERSION(CUDART_VERSION), VERSION(driver));
+    if (error == cudaErrorNoDevice)
+        return rungs_fail(RUNGS_NO_GPU,
+                          "the driver sees no GPU (driver: CUDA %d.%d, toolkit: CUDA %d.%d). Check "
+                          "nvidia-smi and CUDA_VISIBLE_DEVICES",
+                          VERSION(driver), VERSION(CUDART_VERSION));
+    return rungs_fail(RUNGS_CUDA_ERROR,
+                      "CUDA cannot use the GPU: %s (driver: CUDA %d.%d, toolkit: CUDA %d.%d)",
+                      cudaGetErrorString(error), VERSION(driver), VERSION(CUDART_VERSION));
+}
+
+static rungs_status explain_no_code(int device) {
+    int major = 0, minor = 0;
+    cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+    cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
+    return rungs_fail(RUNGS_NO_GPU,
+                      "this build has no code for this GPU (compute capability %d.%d). Rebuild "
+                      "with cmake -B build -DCMAKE_CUDA_ARCHITECTURES=%d%d",
+                      major, minor, major, minor);
+}
+
+rungs_status rungs_query_gpu(rungs_gpu *gpu) {
+    int device = 0;
+    cudaError_t error = cudaGetDevice(&device);
+    if (error == cudaSuccess)
+        error =
+            cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    if (error == cudaSuccess) error = rungs_loaded_capability(&gpu->capability);
+    if (error == cudaSuccess) return RUNGS_SUCCESS;
+    if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction)
+        return explain_no_code(device);
+    return explain_no_gpu(error);
+}

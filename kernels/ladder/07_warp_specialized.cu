@@ -1,0 +1,144 @@
+// Rung 7: some warps copy, the others only multiply.
+//
+// Four producer warps fill the ring of stages, and hand their spare registers to eight consumer
+// warps, whose loop holds nothing but reads of shared memory and multiply-adds. No barrier stops
+// the whole block: each stage has one mbarrier that says "full" and one that says "empty". A block
+// stays on its multiprocessor for tile after tile, so the producers are already fetching the next
+// while the consumers store the last.
+#include "device/warp_tile.cuh"
+
+namespace {
+
+constexpr int CONSUMER_WARPS = 8, CONSUMERS = 32 * CONSUMER_WARPS, PRODUCERS = 128;
+constexpr int THREADS = CONSUMERS + PRODUCERS;
+constexpr int DEPTH = 32, STAGES = 4;
+
+// Every thread starts with the 168 registers that __launch_bounds__ leaves it.
+constexpr int CONSUMER_REGISTERS = 216, PRODUCER_REGISTERS = 72;
+static_assert(CONSUMERS * CONSUMER_REGISTERS + PRODUCERS * PRODUCER_REGISTERS == THREADS * 168);
+
+// A block's shared memory, and the sizes that follow from a thread's share of the tile.
+template <int THREAD_ROWS, int THREAD_COLS, int WARPS_ACROSS_, int UNROLL_>
+struct Block {
+    using Warp = WarpTile<THREAD_ROWS, THREAD_COLS>;
+    static constexpr int WARPS_ACROSS = WARPS_ACROSS_, UNROLL = UNROLL_;
+    static constexpr int ROWS = CONSUMER_WARPS / WARPS_ACROSS * Warp::ROWS,
+                         COLS = WARPS_ACROSS * Warp::COLS;
+
+    Slab<ROWS, DEPTH> a[STAGES];
+    Slab<COLS, DEPTH> b[STAGES];
+    typename Warp::Staging staging[CONSUMER_WARPS];
+    Barrier full[STAGES], empty[STAGES];
+};
+
+// A place in the ring. The parity of the lap tells this use of a stage's barriers from the last.
+struct Cursor {
+    int stage = 0, lap = 0;
+
+    __device__ void advance() {
+        if (++stage == STAGES) {
+            stage = 0;
+            lap ^= 1;
+        }
+    }
+};
+
+template <typename B>
+__device__ void produce(const rungs_problem &p, B &block) {
+    const unsigned thread = threadIdx.x % PRODUCERS;
+    Cursor at;
+    for (int t = (int)blockIdx.x; t < count_tiles<B::ROWS, B::COLS>(p); t += (int)gridDim.x) {
+        const Tile tile = nth_tile<B::ROWS, B::COLS>(p, t);
+        for (int64_t q0 = 0; q0 < p.k; q0 += DEPTH, at.advance()) {
+            barrier_wait(&block.empty[at.stage], at.lap ^ 1); // emptied on the lap before
+            copy_slab<PRODUCERS>(block.a[at.stage], operand_a(p), tile.row, q0, thread);
+            copy_slab<PRODUCERS>(block.b[at.stage], operand_b(p), tile.col, q0, thread);
+            barrier_arrive_after_copies(&block.full[at.stage]);
+        }
+    }
+    commit_copies();
+    wait_for_copies<0>(); // a thread should not end with copies in flight
+}
+
+template <typename B>
+__device__ void consume(const rungs_problem &p, B &block) {
+    using Warp = typename B::Warp;
+    const int warp_index = (int)threadIdx.x / 32;
+    Cursor at;
+    for (int t = (int)blockIdx.x; t < count_tiles<B::ROWS, B::COLS>(p); t += (int)gridDim.x) {
+        Warp warp = {warp_index / B::WARPS_ACROSS * Warp::ROWS,
+                     warp_index % B::WARPS_ACROSS * Warp::COLS};
+        for (int64_t q0 = 0; q0 < p.k; q0 += DEPTH, at.advance()) {
+            barrier_wait(&block.full[at.stage], at.lap);
+            warp.template multiply<B::UNROLL>(block.a[at.stage], block.b[at.stage]);
+            barrier_arrive(&block.empty[at.stage]);
+        }
+        warp.store(p, nth_tile<B::ROWS, B::COLS>(p, t), block.staging[warp_index]);
+    }
+}
+
+template <typename B>
+__global__ __launch_bounds__(THREADS, 1) void warp_specialized(rungs_problem p) {
+    B &block = *(B *)dynamic_shared();
+    if (threadIdx.x < STAGES) {
+        barrier_init(&block.full[threadIdx.x], PRODUCERS);
+        barrier_init(&block.empty[threadIdx.x], CONSUMERS);
+    }
+    __syncthreads();
+
+    if (threadIdx.x >= CONSUMERS) {
+        shrink_registers<PRODUCER_REGISTERS>();
+        produce(p, block);
+    } else {
+        grow_registers<CONSUMER_REGISTERS>();
+        consume(p, block);
+    }
+}
+
+template <typename B>
+cudaError_t run_with(const rungs_problem &p, const rungs_gpu &gpu, cudaStream_t stream) {
+    static_assert(sizeof(B) <= 227 << 10, "the most that a block can have on Hopper");
+    const int blocks = min(count_tiles<B::ROWS, B::COLS>(p), gpu.multiprocessors);
+    return launch(warp_specialized<B>, {dim3(blocks), THREADS, stream, sizeof(B)}, p);
+}
+
+// Large tiles spend more of their turns on multiply-adds, and small ones leave fewer
+// multiprocessors idle. The cost is the time of the busiest multiprocessor.
+struct Plan {
+    double cost;
+    cudaError_t (*run)(const rungs_problem &, const rungs_gpu &, cudaStream_t);
+};
+
+template <typename B>
+Plan plan(const rungs_problem &p, const rungs_gpu &gpu, double relative_speed) {
+    const int waves = ceil_div(count_tiles<B::ROWS, B::COLS>(p), gpu.multiprocessors);
+    return {(double)waves * B::ROWS * B::COLS / relative_speed, run_with<B>};
+}
+
+cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
+    const Plan plans[] = {
+        plan<Block<16, 8, 4, 3>>(*p, *gpu, 1.0),  // 128 x 256
+        plan<Block<8, 8, 2, 5>>(*p, *gpu, 0.93),  // 128 x 128
+        plan<Block<8, 4, 4, 15>>(*p, *gpu, 0.82), // 64 x 128
+        plan<Block<4, 4, 2, 15>>(*p, *gpu, 0.65), // 64 x 64
+    };
+    Plan best = plans[0];
+    for (const Plan &other : plans)
+        if (other.cost < best.cost) best = other;
+    return best.run(*p, *gpu, stream);
+}
+
+const char *missing(const rungs_gpu *gpu) {
+    return gpu->capability == 90 ? nullptr
+                                 : "Hopper's hand-over of registers (compute capability 9.0)";
+}
+
+} // namespace
+
+RUNGS_KERNEL(warp_specialized) = {
+    .name = "warp-specialized",
+    .idea = "producer warps copy, so that consumer warps only multiply",
+    .math = "fp32",
+    .missing = missing,
+    .launch = run,
+};

@@ -1,0 +1,20 @@
+/* The one kernel that is not a rung. */
+#ifndef RUNGS_SCALE_H
+#define RUNGS_SCALE_H
+
+#include "rungs_kernel.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* C = beta C: all that is left of a product when alpha or k is 0. */
+cudaError_t rungs_scale(const rungs_problem *problem, const rungs_gpu *gpu, cudaStream_t stream);
+
+/* The compute capability that this kernel, and so every other, was compiled for on this GPU. */
+cudaError_t rungs_loaded_capability(int *capability);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
