@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(rungs VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RUNGS_TESTS "Build the tests" OFF)
+option(RUNGS_WERROR "Make compiler warnings errors" OFF)
+option(RUNGS_ALLOW_SPILLS "Build even if a kernel spills registers" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+include(cmake/cuda.cmake)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_POSIX_C_SOURCE=200809L>)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+  # Line numbers for Nsight, at no cost in speed.
+  $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${RUNGS_WERROR})
+
+add_subdirectory(kernels)
+add_subdirectory(bench)
+if(RUNGS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

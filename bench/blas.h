@@ -1,0 +1,14 @@
+/* The harness's products through cuBLAS: the FP32 baseline, and the FP64 reference. */
+#ifndef BENCH_BLAS_H
+#define BENCH_BLAS_H
+
+#include "trial.h"
+
+/* Queues cublasSgemm on the trial's matrices. Returns NULL, or why it was refused. */
+const char *blas_sgemm(const gpu *g, const trial *t, cublasMath_t mode);
+
+/* From the matrices as they are now: alpha A B + beta C into wide[MATRIX_C], and
+ * |alpha||A||B| + |beta||C| into magnitudes. */
+void compute_reference(const gpu *g, const trial *t);
+
+#endif

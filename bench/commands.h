@@ -1,0 +1,15 @@
+/* The subcommands that use the GPU. Each returns an exit code. */
+#ifndef BENCH_COMMANDS_H
+#define BENCH_COMMANDS_H
+
+#include "contender.h"
+#include "options.h"
+
+int command_sweep(gpu *g, const options *chosen, const contender_list *kernels);
+int command_check(gpu *g, const options *chosen, const contender_list *kernels);
+int command_once(gpu *g, const options *chosen, const contender_list *kernels);
+
+/* Opens the GPU itself, since it has something to show without one. */
+int command_info(const options *chosen);
+
+#endif

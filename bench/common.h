@@ -1,0 +1,70 @@
+/* What every part of the harness shares: exit codes, outcomes, and messages for the user. */
+#ifndef BENCH_COMMON_H
+#define BENCH_COMMON_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* For the small functions that both C and device code call. */
+#ifdef __CUDACC__
+#define HOST_DEVICE __host__ __device__
+#else
+#define HOST_DEVICE
+#endif
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+enum exit_code {
+    EXIT_OK = 0,
+    EXIT_WRONG = 1, /* a kernel was wrong, or something failed */
+    EXIT_USAGE = 2,
+    EXIT_NO_GPU = 3,
+    EXIT_INTERRUPTED = 130
+};
+
+typedef enum outcome {
+    OUTCOME_OK,
+    OUTCOME_WRONG,
+    OUTCOME_FAILED,
+    OUTCOME_UNSUPPORTED,
+    OUTCOME_SKIPPED
+} outcome;
+
+typedef struct message {
+    char text[400];
+} message;
+
+const char *outcome_name(outcome value);
+
+static inline bool is_fault(outcome value) {
+    return value == OUTCOME_WRONG || value == OUTCOME_FAILED;
+}
+
+/* Writes the message and returns false, for `return explain(why, ...)`. */
+bool explain(message *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Prints one line to stderr, under the program's name. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Never NULL: ends the program if the host has no memory left. */
+void *resize_array(void *array, size_t count, size_t size);
+
+/* After catch_interrupts(), the first Ctrl-C only makes interrupted() true. */
+void catch_interrupts(void);
+bool interrupted(void);
+
+/* SplitMix64's finaliser (Steele, Lea and Flood): consecutive inputs give unrelated outputs. */
+HOST_DEVICE static inline uint64_t scramble(uint64_t x) {
+    x = (x ^ x >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    x = (x ^ x >> 27) * UINT64_C(0x94D049BB133111EB);
+    return x ^ x >> 31;
+}
+
+/* The next of a seeded sequence, from 0 to limit - 1. */
+static inline int random_below(uint64_t *state, int limit) {
+    *state += UINT64_C(0x9E3779B97F4A7C15);
+    return (int)(scramble(*state) % (uint64_t)limit);
+}
+
+#endif

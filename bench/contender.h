@@ -1,0 +1,30 @@
+/* Anything that can be verified and timed: the library's kernels, and cuBLAS. */
+#ifndef BENCH_CONTENDER_H
+#define BENCH_CONTENDER_H
+
+#include "trial.h"
+
+typedef struct contender {
+    const char *name, *idea, *math;
+    /* Queues the trial's product on the GPU's stream. Returns NULL, or why it was refused. */
+    const char *(*run)(const struct contender *self, const gpu *g, const trial *t);
+    /* NULL, or why the GPU cannot run it. May be left out. */
+    const char *(*unsupported)(const struct contender *self);
+} contender;
+
+enum { MAX_CONTENDERS = 64 };
+
+typedef struct contender_list {
+    contender at[MAX_CONTENDERS];
+    int count;
+} contender_list;
+
+/* FP32 cublasSgemm, which every speedup is measured against. */
+extern const contender baseline;
+
+contender_list all_contenders(void);
+
+/* Names between commas; a repeat counts once. NULL chooses all whose math is fp32. */
+bool choose_contenders(const char *names, contender_list *chosen, message *why);
+
+#endif

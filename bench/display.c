@@ -1,0 +1,51 @@
+#include "display.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+void show_progress(int index, int count, const char *title, const char *activity) {
+    static int logged = -1;
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "\r\033[K[%d/%d] %s: %s", index + 1, count, title, activity);
+    else if (index != logged)
+        fprintf(stderr, "[%d/%d] %s\n", index + 1, count, title);
+    logged = index;
+}
+
+void clear_progress(void) {
+    if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
+}
+
+static void print_figures(const row *r) {
+    const timing *t = &r->timing;
+    printf("%12.1f %8.2f %8.2fx %6.1f%%", t->kernel_us.median,
+           tflops(&r->problem, t->kernel_us.median), speedup(t),
+           100 * hypot(t->kernel_us.spread, t->baseline_us.spread));
+    if (isfinite(r->verdict.rms_error)) printf(" %9.1e", r->verdict.rms_error);
+    puts(t->blocked ? "" : "  (launch time included)");
+}
+
+void print_table(const run_facts *run, const row *rows, int count) {
+    if (count == 0) return;
+    const problem *first = &rows[0].problem;
+    printf("\n%s, cuBLAS %s, %s cache, %s input, alpha %g, beta %g\n", run->gpu_name,
+           version_text(run->versions.cublas).text, run->warm_cache ? "warm" : "cold",
+           input_names[first->input], first->alpha, first->beta);
+    message heading = {""};
+    for (const row *r = rows; r < rows + count; r++) {
+        const message title = problem_title(&r->problem);
+        if (strcmp(title.text, heading.text) != 0)
+            printf("\n%-24s %-5s%12s %8s %9s %7s %9s\n", title.text, "math", "time (us)", "TFLOP/s",
+                   "speedup", "noise", "error");
+        heading = title;
+        printf("  %-22s %-5s", r->who->name, r->who->math);
+        if (r->verdict.outcome == OUTCOME_OK)
+            print_figures(r);
+        else
+            printf("   %s: %s\n", outcome_name(r->verdict.outcome), r->verdict.detail.text);
+    }
+    puts("\nspeedup: cuBLAS's time over the kernel's. noise: the spread of both. error: RMS, "
+         "against FP64.");
+}

@@ -1,0 +1,13 @@
+/* What a person watches: progress on stderr, and the table on stdout. */
+#ifndef BENCH_DISPLAY_H
+#define BENCH_DISPLAY_H
+
+#include "row.h"
+
+/* A terminal gets one line that is rewritten; a log gets a line for each `index`. */
+void show_progress(int index, int count, const char *title, const char *activity);
+void clear_progress(void);
+
+void print_table(const run_facts *run, const row *rows, int count);
+
+#endif

@@ -1,0 +1,126 @@
+#include "gpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* What cuBLAS gives itself on Hopper and later; on older GPUs it takes less. */
+enum { CUBLAS_WORKSPACE_BYTES = 32 << 20 };
+
+void must_succeed(int status, const char *call) {
+    if (status == 0) return;
+    complain("%s failed with status %d (CUDA's last error: %s)", call, status,
+             cudaGetErrorString(cudaGetLastError()));
+    exit(EXIT_WRONG);
+}
+
+static version cuda_version(int packed) {
+    return (version){packed / 1000, packed % 1000 / 10, 0};
+}
+
+versions installed_versions(void) {
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    versions v = {cuda_version(driver), cuda_version(CUDART_VERSION)};
+    cublasGetProperty(MAJOR_VERSION, &v.cublas.major);
+    cublasGetProperty(MINOR_VERSION, &v.cublas.minor);
+    cublasGetProperty(PATCH_LEVEL, &v.cublas.patch);
+    curandGetProperty(MAJOR_VERSION, &v.curand.major);
+    curandGetProperty(MINOR_VERSION, &v.curand.minor);
+    curandGetProperty(PATCH_LEVEL, &v.curand.patch);
+    return v;
+}
+
+message version_text(version v) {
+    message text;
+    explain(&text, "%d.%d.%d", v.major, v.minor, v.patch);
+    return text;
+}
+
+/* Each of these can change cuBLAS's arithmetic or its workspace, with no sign of it in the calls.
+ */
+static void ignore_cublas_environment(void) {
+    static const char *const names[] = {"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION",
+                                        "CUBLAS_EMULATE_DOUBLE_PRECISION",
+                                        "CUBLAS_WORKSPACE_CONFIG"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        if (getenv(names[i]) == NULL) continue;
+        complain("ignoring %s, so that the baseline is plain FP32 cuBLAS", names[i]);
+        unsetenv(names[i]);
+    }
+}
+
+static int choose_device(int device) {
+    int count = 0;
+    if (cudaGetDeviceCount(&count) == cudaSuccess && count > 0) {
+        if (device >= count) {
+            complain("--device is %d, but must be from 0 to %d on this machine", device, count - 1);
+            return EXIT_USAGE;
+        }
+        const cudaError_t error = cudaSetDevice(device);
+        if (error != cudaSuccess) {
+            complain("no usable GPU: device %d cannot be opened: %s", device,
+                     cudaGetErrorString(error));
+            return EXIT_NO_GPU;
+        }
+    }
+    if (rungs_check_support(NULL) == RUNGS_SUCCESS) return EXIT_OK;
+    complain("no usable GPU: %s", rungs_last_error());
+    return EXIT_NO_GPU;
+}
+
+static int open_libraries(gpu *g) {
+    const versions v = installed_versions();
+    const cublasStatus_t status = cublasCreate(&g->cublas);
+    if (status != CUBLAS_STATUS_SUCCESS) {
+        complain("no usable GPU: cuBLAS %s does not start (%s) on a driver for CUDA %d.%d. Check "
+                 "that the GPU has free memory, and that LD_LIBRARY_PATH names no other toolkit",
+                 version_text(v.cublas).text, cublasGetStatusString(status), v.driver.major,
+                 v.driver.minor);
+        return EXIT_NO_GPU;
+    }
+    MUST(cudaMalloc(&g->cublas_workspace, CUBLAS_WORKSPACE_BYTES));
+    MUST(cublasSetStream(g->cublas, g->stream)); /* first, since it resets the workspace */
+    MUST(cublasSetWorkspace(g->cublas, g->cublas_workspace, CUBLAS_WORKSPACE_BYTES));
+    MUST(curandCreateGenerator(&g->curand, CURAND_RNG_PSEUDO_PHILOX4_32_10));
+    MUST(curandSetStream(g->curand, g->stream));
+    MUST(rungs_create(&g->rungs));
+    MUST(rungs_set_stream(g->rungs, g->stream));
+    return EXIT_OK;
+}
+
+int gpu_open(gpu *g, int device) {
+    *g = (gpu){.device = device};
+    ignore_cublas_environment();
+    const int code = choose_device(device);
+    if (code != EXIT_OK) return code;
+
+    struct cudaDeviceProp properties;
+    MUST(cudaGetDeviceProperties(&properties, device));
+    snprintf(g->name, sizeof g->name, "%s", properties.name);
+    MUST(cudaStreamCreateWithFlags(&g->stream, cudaStreamNonBlocking));
+    MUST(cudaMalloc(&g->scratch, SCRATCH_BYTES));
+    return open_libraries(g);
+}
+
+void gpu_close(gpu *g) {
+    rungs_destroy(g->rungs);
+    if (g->lost) return;
+    curandDestroyGenerator(g->curand);
+    cublasDestroy(g->cublas);
+    cudaFree(g->cublas_workspace);
+    cudaFree(g->scratch);
+    cudaStreamDestroy(g->stream);
+}
+
+int gpu_attribute(const gpu *g, enum cudaDeviceAttr attribute) {
+    int value = 0;
+    MUST(cudaDeviceGetAttribute(&value, attribute, g->device));
+    return value;
+}
+
+const char *gpu_finish(gpu *g) {
+    const cudaError_t error = cudaStreamSynchronize(g->stream);
+    if (error == cudaSuccess) return NULL;
+    g->lost = true;
+    return cudaGetErrorString(error);
+}

@@ -1,0 +1,52 @@
+/* The GPU, and the libraries that the harness uses on it. */
+#ifndef BENCH_GPU_H
+#define BENCH_GPU_H
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <curand.h>
+
+#include "common.h"
+#include "rungs.h"
+
+typedef struct version {
+    int major, minor, patch;
+} version;
+
+/* The driver's is the newest CUDA that it supports; 0.0 if there is no driver. */
+typedef struct versions {
+    version driver, runtime, cublas, curand;
+} versions;
+
+typedef struct gpu {
+    int device;
+    char name[256];
+    cudaStream_t stream;
+    rungs_handle rungs;
+    cublasHandle_t cublas;
+    void *cublas_workspace;
+    curandGenerator_t curand;
+    void *scratch; /* SCRATCH_BYTES of device memory, for what the harness's own kernels find */
+    bool lost;     /* a kernel faulted, and CUDA refuses all further work */
+} gpu;
+
+enum { SCRATCH_BYTES = 256 };
+
+/* These two need no GPU. */
+versions installed_versions(void);
+message version_text(version v);
+
+/* Returns an exit code, and says why if that is not EXIT_OK. */
+int gpu_open(gpu *g, int device);
+void gpu_close(gpu *g);
+
+int gpu_attribute(const gpu *g, enum cudaDeviceAttr attribute);
+
+/* Waits for the stream. Returns NULL, or what went wrong. */
+const char *gpu_finish(gpu *g);
+
+/* For the harness's own calls to CUDA, cuBLAS and cuRAND: a failure ends the program. */
+#define MUST(call) must_succeed((int)(call), #call)
+void must_succeed(int status, const char *call);
+
+#endif

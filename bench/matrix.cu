@@ -1,0 +1,119 @@
+#include "matrix.h"
+
+#include "device/launch.cuh"
+
+namespace {
+
+constexpr unsigned POISON = 0x7fc0dead; // a NaN that arithmetic on numbers never makes
+constexpr int THREADS = 128;
+
+// Where the float at an index of the allocation lies in the matrix, if it does.
+struct Place {
+    int64_t line, place;
+    bool in_matrix;
+};
+
+__device__ Place locate(const matrix &x, int64_t index) {
+    const int64_t offset = index - (x.data - x.allocation);
+    const int64_t line = offset / x.stored.ld, place = offset % x.stored.ld;
+    return {line, place, offset >= 0 && line < x.stored.lines && place < x.stored.length};
+}
+
+template <typename Visit>
+__device__ void for_each_float(const matrix &x, Visit visit) {
+    const int64_t step = (int64_t)gridDim.x * THREADS;
+    for (int64_t i = (int64_t)blockIdx.x * THREADS + threadIdx.x; i < x.floats; i += step) visit(i);
+}
+
+__device__ float small_integer(const filling &how, const Place &at) {
+    const uint64_t bits = scramble(scramble(scramble(how.seed) + at.line) + at.place);
+    const float size = (float)(1 + (bits >> 1) % how.range);
+    return bits & 1 ? size : -size;
+}
+
+__global__ void fill(matrix x, filling how) {
+    for_each_float(x, [&](int64_t i) {
+        const Place at = locate(x, i);
+        float &value = x.allocation[i];
+        switch (at.in_matrix ? how.kind : FILL_POISON) {
+        case FILL_POISON: value = __uint_as_float(POISON); break;
+        case FILL_KEEP: break;
+        case FILL_SIGNED: value = 1.0f - 2.0f * value; break;
+        case FILL_INTEGERS: value = small_integer(how, at); break;
+        case FILL_FORMULA:
+            value = (float)formula_at(&how.formula, &x.stored, at.line, at.place);
+            break;
+        }
+    });
+}
+
+__global__ void widen(matrix x, bool absolute, double *dense) {
+    for_each_float(x, [&](int64_t i) {
+        const Place at = locate(x, i);
+        if (at.in_matrix)
+            dense[at.line * x.stored.length + at.place] =
+                absolute ? fabsf(x.allocation[i]) : x.allocation[i];
+    });
+}
+
+__global__ void compare(matrix x, expectation expected, comparison *found) {
+    comparison mine = {};
+    for_each_float(x, [&](int64_t i) {
+        const Place at = locate(x, i);
+        if (!at.in_matrix) {
+            mine.guards_changed += __float_as_uint(x.allocation[i]) != POISON;
+            return;
+        }
+        const int64_t dense = at.line * x.stored.length + at.place;
+        const double want = expected.values
+                                ? expected.values[dense]
+                                : formula_at(&expected.formula, &x.stored, at.line, at.place);
+        const double magnitude = expected.magnitudes ? expected.magnitudes[dense] : 0.0;
+        if (is_exempt(magnitude)) return;
+        const double error = x.allocation[i] - want;
+        if (!within_bound(expected.bound, error, magnitude) && mine.outside_bound++ == 0)
+            mine.first_outside = ~(counter)dense;
+        mine.compared++;
+        mine.squared_error += error * error;
+        mine.squared_expected += want * want;
+    });
+    atomicAdd(&found->compared, mine.compared);
+    atomicAdd(&found->outside_bound, mine.outside_bound);
+    atomicAdd(&found->guards_changed, mine.guards_changed);
+    atomicMax(&found->first_outside, mine.first_outside);
+    atomicAdd(&found->squared_error, mine.squared_error);
+    atomicAdd(&found->squared_expected, mine.squared_expected);
+}
+
+// Each float is mixed with its position, so that moving floats changes the sum too.
+__global__ void checksum(matrix x, counter *sum) {
+    counter mine = 0;
+    for_each_float(
+        x, [&](int64_t i) { mine += scramble(scramble(i) + __float_as_uint(x.allocation[i])); });
+    atomicAdd(sum, mine);
+}
+
+Launch over(const matrix *x, cudaStream_t stream) {
+    constexpr int64_t FLOATS_A_THREAD = 256, MOST_BLOCKS = 2048;
+    const int64_t blocks = x->floats / (THREADS * FLOATS_A_THREAD) + 1;
+    return {dim3((unsigned)(blocks < MOST_BLOCKS ? blocks : MOST_BLOCKS)), THREADS, stream};
+}
+
+} // namespace
+
+cudaError_t matrix_fill(const matrix *x, const filling *how, cudaStream_t stream) {
+    return launch(fill, over(x, stream), *x, *how);
+}
+
+cudaError_t matrix_widen(const matrix *x, bool absolute, double *dense, cudaStream_t stream) {
+    return launch(widen, over(x, stream), *x, absolute, dense);
+}
+
+cudaError_t matrix_compare(const matrix *x, const expectation *expected, comparison *found,
+                           cudaStream_t stream) {
+    return launch(compare, over(x, stream), *x, *expected, found);
+}
+
+cudaError_t matrix_checksum(const matrix *x, counter *sum, cudaStream_t stream) {
+    return launch(checksum, over(x, stream), *x, sum);
+}

@@ -1,0 +1,95 @@
+#include "measure.h"
+
+#include <nvtx3/nvToolsExt.h>
+#include <time.h>
+
+stopwatch stopwatch_create(const gpu *g, bool warm_cache) {
+    stopwatch watch = {0};
+    MUST(cudaEventCreate(&watch.start));
+    MUST(cudaEventCreate(&watch.stop));
+    MUST(cudaHostAlloc((void **)&watch.gate, sizeof *watch.gate, cudaHostAllocMapped));
+    if (!warm_cache) {
+        watch.flush_bytes = 2 * (size_t)gpu_attribute(g, cudaDevAttrL2CacheSize);
+        MUST(cudaMalloc(&watch.flush, watch.flush_bytes));
+    }
+    return watch;
+}
+
+void stopwatch_destroy(const stopwatch *watch) {
+    cudaEventDestroy(watch->start);
+    cudaEventDestroy(watch->stop);
+    cudaFreeHost(watch->gate);
+    cudaFree(watch->flush);
+}
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* With `blocked`, the events and the work are all queued before any of them runs, so the time that
+ * the host takes to launch stays out. Nothing after the launch may end the program: an error there
+ * is the contender's, and gpu_finish reports it. */
+static const char *sample(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
+                          bool blocked, double *us) {
+    if (t->problem.beta != 0) refill(g, t, MATRIX_C); /* or C would grow without limit */
+    if (watch->flush != NULL) MUST(cudaMemsetAsync(watch->flush, 0, watch->flush_bytes, g->stream));
+    watch->gate->open = 0;
+    if (blocked) MUST(hold_at_gate(watch->gate, g->stream));
+    MUST(cudaEventRecord(watch->start, g->stream));
+    nvtxRangePushA(who->name);
+    const char *refusal = who->run(who, g, t);
+    cudaEventRecord(watch->stop, g->stream);
+    measure_clock(watch->gate, g->stream);
+    watch->gate->open = 1;
+    const char *fault = gpu_finish(g);
+    nvtxRangePop();
+    if (fault != NULL || refusal != NULL) return fault != NULL ? fault : refusal;
+
+    float ms = 0;
+    MUST(cudaEventElapsedTime(&ms, watch->start, watch->stop));
+    *us = 1000.0 * ms;
+    return NULL;
+}
+
+/* The two take turns, so that a drift in clock or temperature touches both. Stops early, with the
+ * gate's gave_up set, if the stream cannot be held. */
+static const char *sample_pairs(gpu *g, const stopwatch *watch, const trial *t,
+                                const contender *who, timing *result) {
+    double kernel[MAX_SAMPLES] = {0}, reference[MAX_SAMPLES] = {0}, mhz[MAX_SAMPLES] = {0};
+    const double start = seconds_now();
+    int count = 0;
+    watch->gate->gave_up = 0;
+    do {
+        const char *failure = sample(g, watch, t, who, result->blocked, &kernel[count]);
+        mhz[count] = watch->gate->sm_mhz;
+        if (failure == NULL)
+            failure = sample(g, watch, t, &baseline, result->blocked, &reference[count]);
+        if (failure != NULL) return failure;
+        count++;
+    } while (!watch->gate->gave_up && !interrupted() &&
+             !enough_samples(kernel, reference, count, seconds_now() - start));
+    *result = (timing){summarise(kernel, count), summarise(reference, count),
+                       summarise(mhz, count).median, count, result->blocked};
+    return NULL;
+}
+
+const char *measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
+                    timing *result) {
+    nvtxRangePushA("time");
+    /* The first calls are not counted. They also load every kernel that a sample needs: CUDA does
+     * that lazily, and may be unable to while the stream is held. */
+    double warm_up = 0;
+    const char *failure = sample(g, watch, t, who, false, &warm_up);
+    if (failure == NULL) failure = sample(g, watch, t, &baseline, false, &warm_up);
+
+    result->blocked = true;
+    if (failure == NULL) failure = sample_pairs(g, watch, t, who, result);
+    if (failure == NULL && watch->gate->gave_up) {
+        result->blocked = false;
+        failure = sample_pairs(g, watch, t, who, result);
+    }
+    nvtxRangePop();
+    return failure;
+}

@@ -1,0 +1,30 @@
+/* Timing a contender against the baseline. */
+#ifndef BENCH_MEASURE_H
+#define BENCH_MEASURE_H
+
+#include "contender.h"
+#include "gate.h"
+#include "stats.h"
+
+typedef struct stopwatch {
+    cudaEvent_t start, stop;
+    gate *gate;
+    void *flush; /* overwritten to empty L2; NULL leaves the cache warm */
+    size_t flush_bytes;
+} stopwatch;
+
+typedef struct timing {
+    summary kernel_us, baseline_us;
+    double sm_mhz;
+    int samples;  /* of each */
+    bool blocked; /* false if the stream could not be held, so that launch time may be included */
+} timing;
+
+stopwatch stopwatch_create(const gpu *g, bool warm_cache);
+void stopwatch_destroy(const stopwatch *watch);
+
+/* Times the trial's product on the inputs that it holds. Returns NULL, or how a call failed. */
+const char *measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
+                    timing *result);
+
+#endif

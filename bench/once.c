@@ -1,0 +1,45 @@
+/* `once`: a single verified call, in an NVTX range that a profiler can pick out. */
+#include <nvtx3/nvToolsExt.h>
+#include <stdio.h>
+
+#include "commands.h"
+#include "verify.h"
+
+static void call_once(gpu *g, trial *t, const contender *who, verdict *v) {
+    verify(g, t, who, 1, v);
+    if (v->outcome != OUTCOME_OK) return;
+    refill(g, t, MATRIX_C);
+    nvtxRangePushA("once");
+    nvtxRangePushA(who->name);
+    const char *failure = who->run(who, g, t);
+    if (failure == NULL) failure = gpu_finish(g);
+    nvtxRangePop();
+    nvtxRangePop();
+    if (failure == NULL) return;
+    v->outcome = OUTCOME_FAILED;
+    explain(&v->detail, "%s", failure);
+}
+
+int command_once(gpu *g, const options *chosen, const contender_list *kernels) {
+    for (int index = 0; index < problem_count(chosen); index++) {
+        const problem p = problem_at(chosen, index);
+        const message title = problem_title(&p);
+        trial t;
+        verdict v = {OUTCOME_OK};
+        if (!trial_create(&t, &p, true, &v.detail)) {
+            complain("%s %s", title.text, v.detail.text);
+            return EXIT_USAGE;
+        }
+        nvtxRangePushA(title.text);
+        for (int i = 0; i < kernels->count && v.outcome == OUTCOME_OK; i++) {
+            call_once(g, &t, &kernels->at[i], &v);
+            printf("%s, %s, on %s: %s%s%s\n", kernels->at[i].name, title.text, g->name,
+                   outcome_name(v.outcome), v.detail.text[0] ? ": " : "", v.detail.text);
+        }
+        nvtxRangePop();
+        trial_destroy(&t);
+        if (interrupted()) return EXIT_INTERRUPTED;
+        if (v.outcome != OUTCOME_OK) return is_fault(v.outcome) ? EXIT_WRONG : EXIT_USAGE;
+    }
+    return EXIT_OK;
+}

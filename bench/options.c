@@ -1,0 +1,284 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DEFAULT_SIZES "128,256,512,768,1000,1024,1536,2048,3000,3072,4095,4096,6144,8192"
+
+const char usage[] =
+    "Usage: sgemm-bench [COMMAND] [FLAGS]\n"
+    "\n"
+    "Commands:\n"
+    "  (none)  verify the kernels, time them against cublasSgemm, and write a CSV\n"
+    "  list    show the kernels\n"
+    "  info    show the GPU and the versions, and test that they work together\n"
+    "  check   run the correctness cases over the kernels\n"
+    "  once    verify, then make one call in the NVTX range \"once\", for a profiler\n"
+    "\n"
+    "Flags:\n"
+    "  --kernels A,B     names from `list` (default: all that are FP32)\n"
+    "  --sizes LIST      N, MxNxK, FIRST:LAST:STEP or FIRST:LAST:xFACTOR, between commas\n"
+    "                    (default: " DEFAULT_SIZES ")\n"
+    "  --layout L        col (default) or row\n"
+    "  --transa OPS      N (default), T or N,T\n"
+    "  --transb OPS      the same, for B\n"
+    "  --alpha X         default 1\n"
+    "  --beta X          default 0\n"
+    "  --input PATTERN   uniform (default), normal, positive, ramp or zeros\n"
+    "  --seed N          for the inputs, and for check's shapes (default 1)\n"
+    "  --pad N           add N to each leading dimension (default 0)\n"
+    "  --offset N        move each matrix N floats off its alignment (default 0)\n"
+    "  --cache C         cold (default: flush L2 before each sample) or warm\n"
+    "  --device N        which GPU (default 0)\n"
+    "  --out FILE        the CSV, replaced when its first row is ready (default: a new\n"
+    "                    file in runs/)\n"
+    "  --dry-run         print the problems as CSV and stop; needs no GPU\n"
+    "  --random N        how many random shapes check adds (default 100)\n"
+    "  --help, --version\n"
+    "\n"
+    "Exit status: 0 all is well, 1 a kernel was wrong or failed, 2 bad arguments or\n"
+    "output file, 3 no usable GPU, 130 interrupted.\n";
+
+/* A flag as it was given, and where its value goes. */
+typedef struct setting {
+    const char *flag, *value;
+    options *chosen;
+    message *why;
+} setting;
+
+static bool refuse(const setting *s, const char *allowed) {
+    return explain(s->why, "%s is \"%.60s\", but must be %s", s->flag, s->value, allowed);
+}
+
+static bool read_whole(const setting *s, int64_t most, int64_t *number) {
+    char *end = NULL;
+    *number = strtoll(s->value, &end, 10);
+    if (isdigit((unsigned char)s->value[0]) && *end == '\0' && *number <= most) return true;
+    message allowed;
+    explain(&allowed, "a whole number from 0 to %" PRId64, most);
+    return refuse(s, allowed.text);
+}
+
+static bool read_int(const setting *s, int most, int *number) {
+    int64_t wide = 0;
+    if (!read_whole(s, most, &wide)) return false;
+    *number = (int)wide;
+    return true;
+}
+
+static bool read_float(const setting *s, float *number) {
+    char *end = NULL;
+    errno = 0;
+    *number = strtof(s->value, &end);
+    const bool vanished = errno == ERANGE && *number == 0;
+    if (end != s->value && *end == '\0' && isfinite(*number) && !vanished) return true;
+    return refuse(s, "a number that a float can hold, such as 0.5 or -2e3");
+}
+
+/* The value's index among the words, in any letter case; -1 if it is none of them. */
+static int find_word(const setting *s, const char *const *words, int count) {
+    for (int i = 0; i < count; i++)
+        if (strcasecmp(s->value, words[i]) == 0) return i;
+    return -1;
+}
+
+static bool read_transposes(const setting *s, transposes *ops) {
+    static const char *const words[] = {"N", "T", "N,T", "T,N"};
+    const int found = find_word(s, words, COUNT_OF(words));
+    *ops = (transposes){{found % 2 == 1, found % 2 == 0}, found < 2 ? 1 : 2};
+    return found >= 0 || refuse(s, "N, T or N,T");
+}
+
+static bool set_kernels(const setting *s) {
+    s->chosen->kernels = s->value;
+    return true;
+}
+static bool set_sizes(const setting *s) {
+    return parse_sizes(s->value, &s->chosen->sizes, s->why);
+}
+static bool set_transa(const setting *s) {
+    return read_transposes(s, &s->chosen->transa);
+}
+static bool set_transb(const setting *s) {
+    return read_transposes(s, &s->chosen->transb);
+}
+static bool set_beta(const setting *s) {
+    return read_float(s, &s->chosen->common.beta);
+}
+static bool set_pad(const setting *s) {
+    return read_int(s, 1024, &s->chosen->common.pad);
+}
+static bool set_offset(const setting *s) {
+    return read_int(s, 1024, &s->chosen->common.offset);
+}
+static bool set_device(const setting *s) {
+    return read_int(s, 1023, &s->chosen->device);
+}
+static bool set_random(const setting *s) {
+    return read_int(s, 100000, &s->chosen->random_shapes);
+}
+static bool set_dry_run(const setting *s) {
+    s->chosen->dry_run = true;
+    return true;
+}
+
+static bool set_alpha(const setting *s) {
+    if (!read_float(s, &s->chosen->common.alpha)) return false;
+    return s->chosen->common.alpha != 0 ||
+           refuse(s, "other than 0, which leaves no product to time");
+}
+
+static bool set_layout(const setting *s) {
+    static const char *const words[] = {"row",       "row-major", "col",
+                                        "col-major", "column",    "column-major"};
+    const int found = find_word(s, words, COUNT_OF(words));
+    s->chosen->common.row_major = found < 2;
+    return found >= 0 || refuse(s, "row or col");
+}
+
+static bool set_input(const setting *s) {
+    const int found = find_word(s, input_names, INPUT_PATTERNS);
+    if (found < 0) return refuse(s, "uniform, normal, positive, ramp or zeros");
+    s->chosen->common.input = (input_pattern)found;
+    return true;
+}
+
+static bool set_seed(const setting *s) {
+    int64_t seed = 0;
+    if (!read_whole(s, UINT32_MAX, &seed)) return false;
+    s->chosen->common.seed = (uint32_t)seed;
+    return true;
+}
+
+static bool set_cache(const setting *s) {
+    static const char *const words[] = {"cold", "warm"};
+    const int found = find_word(s, words, COUNT_OF(words));
+    s->chosen->warm_cache = found == 1;
+    return found >= 0 || refuse(s, "cold or warm");
+}
+
+static bool set_out(const setting *s) {
+    s->chosen->out = s->value;
+    return s->value[0] != '\0' || refuse(s, "the name of a file");
+}
+
+enum {
+    SWEEP = 1 << COMMAND_SWEEP,
+    INFO = 1 << COMMAND_INFO,
+    CHECK = 1 << COMMAND_CHECK,
+    ONCE = 1 << COMMAND_ONCE
+};
+
+/* Not getopt_long: it accepts abbreviations, which a flag added later would break. */
+typedef struct flag {
+    const char *name;
+    bool (*set)(const setting *s);
+    int commands;
+    bool is_switch;
+} flag;
+
+static const flag flags[] = {
+    {"--kernels", set_kernels, SWEEP | ONCE | CHECK},
+    {"--sizes", set_sizes, SWEEP | ONCE},
+    {"--layout", set_layout, SWEEP | ONCE},
+    {"--transa", set_transa, SWEEP | ONCE},
+    {"--transb", set_transb, SWEEP | ONCE},
+    {"--alpha", set_alpha, SWEEP | ONCE},
+    {"--beta", set_beta, SWEEP | ONCE},
+    {"--input", set_input, SWEEP | ONCE},
+    {"--seed", set_seed, SWEEP | ONCE | CHECK},
+    {"--pad", set_pad, SWEEP | ONCE},
+    {"--offset", set_offset, SWEEP | ONCE},
+    {"--cache", set_cache, SWEEP},
+    {"--device", set_device, SWEEP | ONCE | CHECK | INFO},
+    {"--out", set_out, SWEEP},
+    {"--dry-run", set_dry_run, SWEEP | ONCE, true},
+    {"--random", set_random, CHECK},
+};
+
+static const char *const command_names[] = {"the sweep", "list", "info", "check", "once"};
+
+static bool parse_command(const char *word, options *chosen, message *why) {
+    if (chosen->command != COMMAND_SWEEP)
+        return explain(why, "\"%.60s\" is not a flag, and %s takes nothing else", word,
+                       command_names[chosen->command]);
+    for (int c = COMMAND_LIST; c < COUNT_OF(command_names); c++) {
+        if (strcmp(word, command_names[c]) == 0) {
+            chosen->command = (command)c;
+            return true;
+        }
+    }
+    return explain(why,
+                   "\"%.60s\" is not a command (list, info, check or once). A flag's list takes "
+                   "commas, not spaces",
+                   word);
+}
+
+static int find_flag(const char *word, size_t length) {
+    for (int i = 0; i < COUNT_OF(flags); i++)
+        if (strlen(flags[i].name) == length && strncmp(word, flags[i].name, length) == 0) return i;
+    return -1;
+}
+
+/* Reads "--flag value" or "--flag=value", and leaves *at on its last word. */
+static bool parse_flag(int argc, const char *const *argv, int *at, bool *given, options *chosen,
+                       message *why) {
+    const char *word = argv[*at];
+    const size_t length = strcspn(word, "=");
+    const int found = find_flag(word, length);
+    if (found < 0) return explain(why, "there is no flag \"%.60s\"", word);
+    const flag *f = &flags[found];
+    given[found] = true;
+
+    const char *value = word[length] == '=' ? word + length + 1 : NULL;
+    if (f->is_switch && value != NULL) return explain(why, "%s takes no value", f->name);
+    if (!f->is_switch && value == NULL) {
+        if (*at + 1 == argc || strncmp(argv[*at + 1], "--", 2) == 0)
+            return explain(why, "%s needs a value", f->name);
+        value = argv[++*at];
+    }
+    return f->set(&(setting){f->name, value, chosen, why});
+}
+
+bool parse_options(int argc, const char *const *argv, options *chosen, message *why) {
+    memset(chosen, 0, sizeof *chosen);
+    chosen->transa.count = chosen->transb.count = 1;
+    chosen->common = (problem){.alpha = 1, .seed = 1};
+    chosen->random_shapes = 100;
+    parse_sizes(DEFAULT_SIZES, &chosen->sizes, why);
+
+    bool given[COUNT_OF(flags)] = {false};
+    for (int at = 1; at < argc; at++) {
+        const bool help = strcmp(argv[at], "--help") == 0 || strcmp(argv[at], "-h") == 0;
+        if (help || strcmp(argv[at], "--version") == 0) {
+            chosen->command = help ? COMMAND_HELP : COMMAND_VERSION;
+            return true;
+        }
+        const bool understood = argv[at][0] == '-' ? parse_flag(argc, argv, &at, given, chosen, why)
+                                                   : parse_command(argv[at], chosen, why);
+        if (!understood) return false;
+    }
+    for (int i = 0; i < COUNT_OF(flags); i++)
+        if (given[i] && !(flags[i].commands & 1 << chosen->command))
+            return explain(why, "%s does not apply to %s", flags[i].name,
+                           command_names[chosen->command]);
+    return true;
+}
+
+int problem_count(const options *chosen) {
+    return chosen->sizes.count * chosen->transa.count * chosen->transb.count;
+}
+
+problem problem_at(const options *chosen, int index) {
+    problem p = chosen->common;
+    p.transb = chosen->transb.at[index % chosen->transb.count];
+    index /= chosen->transb.count;
+    p.transa = chosen->transa.at[index % chosen->transa.count];
+    p.size = chosen->sizes.at[index / chosen->transa.count];
+    return p;
+}

@@ -1,0 +1,67 @@
+#include "output.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "csv.h"
+
+static bool cannot_write(const output *out, message *why) {
+    return explain(why, "cannot write %.300s: %s", out->path, strerror(errno));
+}
+
+/* A failure here shows when the file is opened. */
+static void make_folders(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash != NULL && slash[1] != '\0';
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+}
+
+static bool create(output *out) {
+    make_folders(out->path);
+    out->file = fopen(out->path, "wx");
+    out->created = out->file != NULL;
+    return out->created;
+}
+
+static bool create_in_runs(output *out) {
+    char stamp[32];
+    const time_t now = time(NULL);
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime(&now));
+    snprintf(out->path, sizeof out->path, "runs/sweep-%s.csv", stamp);
+    for (int copy = 2; !create(out) && errno == EEXIST; copy++)
+        snprintf(out->path, sizeof out->path, "runs/sweep-%s-%d.csv", stamp, copy);
+    return out->created;
+}
+
+bool output_open(output *out, const char *path, message *why) {
+    *out = (output){.file = NULL};
+    if (path == NULL) return create_in_runs(out) || cannot_write(out, why);
+    if (strlen(path) >= sizeof out->path)
+        return explain(why, "--out is longer than %d bytes", PATH_MAX - 1);
+    snprintf(out->path, sizeof out->path, "%s", path);
+    if (!create(out) && errno == EEXIST) out->file = fopen(path, "a");
+    return out->file != NULL || cannot_write(out, why);
+}
+
+bool output_row(output *out, const run_facts *run, const row *r, message *why) {
+    if (out->rows == 0) {
+        /* A pipe or a terminal has nothing to truncate. */
+        if (ftruncate(fileno(out->file), 0) != 0 && errno != EINVAL) return cannot_write(out, why);
+        csv_result_header(out->file);
+    }
+    csv_result(out->file, run, r);
+    if (fflush(out->file) != 0) return cannot_write(out, why);
+    out->rows++;
+    return true;
+}
+
+void output_close(output *out) {
+    fclose(out->file);
+    if (out->created && out->rows == 0) remove(out->path);
+}

@@ -1,0 +1,53 @@
+/* One product to verify and time, and how its matrices lie in memory. */
+#ifndef BENCH_PROBLEM_H
+#define BENCH_PROBLEM_H
+
+#include "common.h"
+
+typedef enum input_pattern {
+    INPUT_UNIFORM,
+    INPUT_NORMAL,
+    INPUT_POSITIVE,
+    INPUT_RAMP,
+    INPUT_ZEROS,
+    INPUT_PATTERNS
+} input_pattern;
+extern const char *const input_names[INPUT_PATTERNS];
+
+typedef struct shape {
+    int m, n, k;
+} shape;
+
+typedef struct problem {
+    shape size;
+    bool row_major, transa, transb;
+    float alpha, beta;
+    int pad;    /* floats added to each leading dimension */
+    int offset; /* floats by which each matrix is moved off its alignment */
+    input_pattern input;
+    uint32_t seed;
+} problem;
+
+typedef enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_ROLES } matrix_role;
+
+/* Memory holds `lines` runs of `length` floats, `ld` apart. A line is a row of op(A), op(B) or C if
+ * `by_rows`, and otherwise a column. */
+typedef struct storage {
+    int64_t lines, length, ld;
+    bool by_rows;
+} storage;
+
+storage problem_storage(const problem *p, matrix_role role);
+const char *layout_name(const problem *p);
+double problem_flops(const problem *p);
+
+/* Such as "1000x512x64 col NT". */
+message problem_title(const problem *p);
+
+/* The flags that make the same problem again. */
+message problem_flags(const problem *p);
+
+/* A seeded problem with sides up to `largest`, many of them on or beside a multiple of a tile. */
+problem random_problem(uint64_t *state, int largest);
+
+#endif

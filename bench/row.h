@@ -1,0 +1,32 @@
+/* One kernel on one problem: a row of the CSV, and of the table. */
+#ifndef BENCH_ROW_H
+#define BENCH_ROW_H
+
+#include "measure.h"
+#include "verify.h"
+
+typedef struct row {
+    const contender *who;
+    problem problem;
+    verdict verdict;
+    double baseline_rms_error;
+    timing timing; /* only where the outcome is OUTCOME_OK */
+} row;
+
+/* What all the rows of a run share. */
+typedef struct run_facts {
+    const char *gpu_name;
+    versions versions;
+    bool warm_cache;
+    char started[32]; /* UTC, as ISO 8601 */
+} run_facts;
+
+static inline double tflops(const problem *p, double us) {
+    return problem_flops(p) / us * 1e-6;
+}
+
+static inline double speedup(const timing *t) {
+    return t->baseline_us.median / t->kernel_us.median;
+}
+
+#endif

@@ -1,0 +1,97 @@
+#include "sizes.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define FORMS "N, MxNxK, FIRST:LAST:STEP or FIRST:LAST:xFACTOR"
+
+/* One item of the list, and how far it has been read. */
+typedef struct item {
+    const char *start, *at, *end;
+    message *why;
+} item;
+
+static bool refuse(const item *it, const char *cause) {
+    const int length = it->end - it->start > 60 ? 60 : (int)(it->end - it->start);
+    return explain(it->why, "--sizes: \"%.*s\" %s", length, it->start, cause);
+}
+
+static void skip_spaces(item *it) {
+    while (it->at < it->end && isspace((unsigned char)*it->at)) it->at++;
+}
+
+static bool take(item *it, const char *token) {
+    skip_spaces(it);
+    const size_t length = strlen(token);
+    if ((size_t)(it->end - it->at) < length || memcmp(it->at, token, length) != 0) return false;
+    it->at += length;
+    return true;
+}
+
+static bool take_times(item *it) {
+    return take(it, "x") || take(it, "X") || take(it, "\xC3\x97"); /* the multiplication sign */
+}
+
+static bool take_number(item *it, int *number) {
+    skip_spaces(it);
+    const char *first = it->at;
+    int64_t value = 0;
+    for (; it->at < it->end && isdigit((unsigned char)*it->at); it->at++)
+        if (value <= MAX_SIDE) value = value * 10 + (*it->at - '0');
+    if (it->at == first) return refuse(it, "is not " FORMS);
+    /* Otherwise 4,096 would quietly be the two sizes 4 and 96. */
+    if (*first == '0' && it->at - first > 1)
+        return refuse(it, "has a leading zero. Commas separate sizes: write 4096, not 4,096");
+    if (value < 1 || value > MAX_SIDE) return refuse(it, "has a number outside 1 to 2000000000");
+    *number = (int)value;
+    return true;
+}
+
+static bool expect(const item *it, bool found) {
+    return found || refuse(it, "is not " FORMS);
+}
+
+static bool at_end(item *it) {
+    skip_spaces(it);
+    return expect(it, it->at == it->end);
+}
+
+static bool add(const item *it, size_list *sizes, shape size) {
+    if (sizes->count == MAX_SIZES)
+        return refuse(it, "takes the list past its limit of 10000 sizes");
+    sizes->at[sizes->count++] = size;
+    return true;
+}
+
+static bool parse_range(item *it, int first, size_list *sizes) {
+    int last = 0, step = 0;
+    if (!take_number(it, &last) || !expect(it, take(it, ":"))) return false;
+    const bool multiply = take_times(it);
+    if (!take_number(it, &step) || !at_end(it)) return false;
+    if (last < first) return refuse(it, "ends before it starts");
+    if (multiply && step < 2) return refuse(it, "needs a factor of 2 or more");
+    for (int64_t n = first; n <= last; n = multiply ? n * step : n + step)
+        if (!add(it, sizes, (shape){(int)n, (int)n, (int)n})) return false;
+    return true;
+}
+
+static bool parse_item(item *it, size_list *sizes) {
+    shape size = {0};
+    if (!take_number(it, &size.m)) return false;
+    if (take(it, ":")) return parse_range(it, size.m, sizes);
+    size.n = size.k = size.m;
+    if (take_times(it) &&
+        !(take_number(it, &size.n) && expect(it, take_times(it)) && take_number(it, &size.k)))
+        return false;
+    return at_end(it) && add(it, sizes, size);
+}
+
+bool parse_sizes(const char *text, size_list *sizes, message *why) {
+    sizes->count = 0;
+    for (;;) {
+        item it = {text, text, text + strcspn(text, ","), why};
+        if (!parse_item(&it, sizes)) return false;
+        if (*it.end == '\0') return true;
+        text = it.end + 1;
+    }
+}

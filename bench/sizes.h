@@ -1,0 +1,18 @@
+/* Reading the value of --sizes. */
+#ifndef BENCH_SIZES_H
+#define BENCH_SIZES_H
+
+#include "problem.h"
+
+/* MAX_SIDE leaves room for padding in cuBLAS's 32-bit leading dimensions. */
+enum { MAX_SIDE = 2000000000, MAX_SIZES = 10000 };
+
+typedef struct size_list {
+    shape at[MAX_SIZES];
+    int count;
+} size_list;
+
+/* Items between commas: N, MxNxK, FIRST:LAST:STEP or FIRST:LAST:xFACTOR. */
+bool parse_sizes(const char *text, size_list *sizes, message *why);
+
+#endif

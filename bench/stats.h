@@ -1,0 +1,20 @@
+/* Summarising timing samples, and deciding when there are enough. */
+#ifndef BENCH_STATS_H
+#define BENCH_STATS_H
+
+#include "common.h"
+
+enum { MAX_SAMPLES = 400 };
+
+typedef struct summary {
+    double median;
+    double spread; /* the interquartile range over the median */
+} summary;
+
+/* For 1 to MAX_SAMPLES values. */
+summary summarise(const double *values, int count);
+
+/* Whether to stop, after `count` samples of each of a pair have taken `seconds` in all. */
+bool enough_samples(const double *first, const double *second, int count, double seconds);
+
+#endif

@@ -1,0 +1,63 @@
+#include "tolerance.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct math_class {
+    const char *name;
+    double unit;      /* u, the relative error of one rounding */
+    double roundings; /* c, how many there are beyond one for each k */
+} math_class;
+
+static const math_class classes[] = {
+    {"fp32", 0x1p-24, 3},
+    {"tf32", 0x1p-11, 5}, /* each operand may be truncated, which costs 2 u */
+};
+
+/* Plain FP32 reaches 0.3 here. The margin is for a C of few elements, whose error is one draw. */
+static const double RMS_MULTIPLE = 4;
+
+static const math_class *find_class(const char *math) {
+    for (int i = 0; i < COUNT_OF(classes); i++)
+        if (math != NULL && strcmp(classes[i].name, math) == 0) return &classes[i];
+    return NULL;
+}
+
+bool is_math_class(const char *math) {
+    return find_class(math) != NULL;
+}
+
+static double underflow_error(const problem *p) {
+    return (fabs((double)p->alpha) * p->size.k + 2) * 0x1p-149;
+}
+
+error_bound element_bound(const char *math, const problem *p) {
+    const math_class *kind = find_class(math);
+    return (error_bound){(p->size.k + kind->roundings) * kind->unit, underflow_error(p)};
+}
+
+/* Measured against the size that an element is expected to have: a small C can cancel by chance. */
+double rms_limit(const char *math, const problem *p) {
+    const math_class *kind = find_class(math);
+    const double deviation = sqrt(1.0 / 3); /* of one input */
+    const double expected =
+        hypot(p->alpha * sqrt(p->size.k) * deviation * deviation, p->beta * deviation);
+    return RMS_MULTIPLE * (sqrt(p->size.k) + kind->roundings) * kind->unit * expected +
+           underflow_error(p);
+}
+
+/* Sums stay under 2^21, which leaves a float room for alpha and beta. Past k = 2^21 the entries are
+ * 1 and -1, and their random signs keep the sums far smaller still. */
+int exact_range(int k) {
+    int range = 8;
+    while (range > 1 && (int64_t)range * range * k > 1 << 21) range--;
+    return range;
+}
+
+/* 0 and 1 are kept, since a kernel may treat them specially. */
+problem exact_problem(const problem *p) {
+    problem exact = *p;
+    if (p->alpha != 0 && p->alpha != 1) exact.alpha = 2;
+    if (p->beta != 0 && p->beta != 1) exact.beta = -0.5f;
+    return exact;
+}

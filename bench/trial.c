@@ -1,0 +1,106 @@
+#include "trial.h"
+
+/* Longer than any padding, so that a line past the end starts inside the band. */
+enum { BAND_FLOATS = 4096 };
+
+/* The count is even, since cuRAND makes normal values in pairs. */
+static int64_t allocation_floats(const problem *p, storage s) {
+    return (BAND_FLOATS + p->offset + s.lines * s.ld + BAND_FLOATS + 1) / 2 * 2;
+}
+
+static int64_t dense_count(storage s) {
+    return s.lines * s.length;
+}
+
+static double bytes_needed(const problem *p, bool with_reference) {
+    double bytes = 0;
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        const storage s = problem_storage(p, role);
+        bytes += (double)allocation_floats(p, s) * sizeof(float);
+        if (with_reference)
+            bytes += (double)dense_count(s) * sizeof(double) * (role == MATRIX_C ? 2 : 1);
+    }
+    return bytes;
+}
+
+static bool allocate(trial *t, bool with_reference) {
+    const problem *p = &t->problem;
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        matrix *x = &t->matrices[role];
+        x->stored = problem_storage(p, role);
+        x->floats = allocation_floats(p, x->stored);
+        if (cudaMalloc((void **)&x->allocation, x->floats * sizeof(float))) return false;
+        x->data = x->allocation + BAND_FLOATS + p->offset;
+        if (with_reference &&
+            cudaMalloc((void **)&t->wide[role], dense_count(x->stored) * sizeof(double)))
+            return false;
+    }
+    const int64_t outputs = dense_count(t->matrices[MATRIX_C].stored);
+    return !with_reference || !cudaMalloc((void **)&t->magnitudes, outputs * sizeof(double));
+}
+
+bool trial_create(trial *t, const problem *p, bool with_reference, message *why) {
+    *t = (trial){.problem = *p};
+    size_t available = 0, total = 0;
+    MUST(cudaMemGetInfo(&available, &total));
+    const double needed = bytes_needed(p, with_reference);
+    if (needed <= (double)available && allocate(t, with_reference)) return true;
+    trial_destroy(t);
+    cudaGetLastError(); /* forget the failed allocation */
+    return explain(why, "needs %.2f GiB of GPU memory%s, and %.2f GiB is free", needed / 0x1p30,
+                   with_reference ? " with its FP64 reference" : "", (double)available / 0x1p30);
+}
+
+void trial_destroy(trial *t) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        cudaFree(t->matrices[role].allocation);
+        cudaFree(t->wide[role]);
+    }
+    cudaFree(t->magnitudes);
+}
+
+void refill(const gpu *g, const trial *t, matrix_role role) {
+    const matrix *x = &t->matrices[role];
+    const filling *how = &t->fillings[role];
+    if (how->kind == FILL_KEEP || how->kind == FILL_SIGNED) {
+        MUST(curandSetPseudoRandomGeneratorSeed(g->curand, how->seed));
+        MUST(curandSetGeneratorOffset(g->curand, 0));
+        if (t->normal)
+            MUST(curandGenerateNormal(g->curand, x->allocation, x->floats, 0, 1));
+        else
+            MUST(curandGenerateUniform(g->curand, x->allocation, x->floats));
+    }
+    MUST(matrix_fill(x, how, g->stream));
+}
+
+static void fill_one(const gpu *g, trial *t, matrix_role role, filling how) {
+    if (role == MATRIX_C && t->problem.beta == 0) how.kind = FILL_POISON;
+    how.seed = (uint64_t)t->problem.seed * MATRIX_ROLES + role;
+    t->fillings[role] = how;
+    refill(g, t, role);
+}
+
+void fill_with_pattern(const gpu *g, trial *t, input_pattern pattern) {
+    static const fill_kind kinds[INPUT_PATTERNS] = {
+        [INPUT_UNIFORM] = FILL_SIGNED, [INPUT_NORMAL] = FILL_KEEP,   [INPUT_POSITIVE] = FILL_KEEP,
+        [INPUT_RAMP] = FILL_FORMULA,   [INPUT_ZEROS] = FILL_FORMULA,
+    };
+    t->normal = pattern == INPUT_NORMAL;
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        filling how = {.kind = kinds[pattern]};
+        const int cols = role == MATRIX_A ? t->problem.size.k : t->problem.size.n;
+        if (pattern == INPUT_RAMP) how.formula = (formula){.per_row = cols, .per_col = 1};
+        fill_one(g, t, role, how);
+    }
+}
+
+void fill_with_integers(const gpu *g, trial *t) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
+        fill_one(g, t, role,
+                 (filling){.kind = FILL_INTEGERS, .range = exact_range(t->problem.size.k)});
+}
+
+void fill_with_formulas(const gpu *g, trial *t, const formula formulas[MATRIX_ROLES]) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
+        fill_one(g, t, role, (filling){.kind = FILL_FORMULA, .formula = formulas[role]});
+}

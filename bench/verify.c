@@ -1,0 +1,173 @@
+#include "verify.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include "blas.h"
+
+/* One set of inputs, and what is asked of the results. */
+typedef struct check {
+    const char *name;
+    enum { DEMAND_EQUAL, DEMAND_BOUND, DEMAND_BOUND_AND_RMS } demand;
+    const formula *answer; /* NULL: the FP64 reference */
+} check;
+
+/* What one run left behind. */
+typedef struct evidence {
+    comparison c;
+    counter checksums[2]; /* of A and of B */
+} evidence;
+_Static_assert(sizeof(evidence) <= SCRATCH_BYTES, "evidence is gathered in the scratch memory");
+
+static void copy_to_host(const gpu *g, void *to, const void *from, size_t bytes) {
+    MUST(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, g->stream));
+    MUST(cudaStreamSynchronize(g->stream));
+}
+
+/* With no expectation, only the checksums. */
+static evidence gather(const gpu *g, const trial *t, const expectation *expected) {
+    evidence *on_gpu = g->scratch, found;
+    MUST(cudaMemsetAsync(on_gpu, 0, sizeof found, g->stream));
+    if (expected != NULL)
+        MUST(matrix_compare(&t->matrices[MATRIX_C], expected, &on_gpu->c, g->stream));
+    for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++)
+        MUST(matrix_checksum(&t->matrices[role], &on_gpu->checksums[role], g->stream));
+    copy_to_host(g, &found, on_gpu, sizeof found);
+    return found;
+}
+
+static bool explain_first_outside(const gpu *g, const trial *t, const check *c,
+                                  const comparison *found, message *why) {
+    const matrix *x = &t->matrices[MATRIX_C];
+    const int64_t dense = (int64_t)~found->first_outside;
+    const int64_t line = dense / x->stored.length, place = dense % x->stored.length;
+    float got = 0;
+    double want = 0;
+    copy_to_host(g, &got, x->data + line * x->stored.ld + place, sizeof got);
+    if (c->answer != NULL)
+        want = formula_at(c->answer, &x->stored, line, place);
+    else
+        copy_to_host(g, &want, t->wide[MATRIX_C] + dense, sizeof want);
+    return explain(why,
+                   "%s: %llu of %llu elements are wrong; the first, C(%" PRId64 ", %" PRId64
+                   "), is %.9g and should be %.9g",
+                   c->name, found->outside_bound, found->compared, x->stored.by_rows ? line : place,
+                   x->stored.by_rows ? place : line, got, want);
+}
+
+/* Judges what a contender has just left in the matrices, and restores any input that it spoiled. */
+static bool is_right(const gpu *g, const trial *t, const check *c, const evidence *before,
+                     const char *math, verdict *v) {
+    expectation expected = {0};
+    if (c->answer != NULL)
+        expected.formula = *c->answer;
+    else
+        expected = (expectation){.values = t->wide[MATRIX_C], .magnitudes = t->magnitudes};
+    if (c->demand != DEMAND_EQUAL) expected.bound = element_bound(math, &t->problem);
+
+    const evidence after = gather(g, t, &expected);
+    const comparison *found = &after.c;
+    if (c->demand != DEMAND_EQUAL)
+        v->rms_error = found->squared_error == 0 && found->compared > 0
+                           ? 0
+                           : sqrt(found->squared_error / found->squared_expected);
+
+    for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++) {
+        if (after.checksums[role] == before->checksums[role]) continue;
+        refill(g, t, MATRIX_A);
+        refill(g, t, MATRIX_B);
+        return explain(&v->detail, "%s: wrote to %c or the guard band around it", c->name,
+                       "AB"[role]);
+    }
+    if (found->guards_changed > 0)
+        return explain(&v->detail, "%s: wrote %llu floats outside C, in its padding or guard bands",
+                       c->name, found->guards_changed);
+    if (found->outside_bound > 0) return explain_first_outside(g, t, c, found, &v->detail);
+    if (c->demand != DEMAND_BOUND_AND_RMS || found->compared == 0) return true;
+    const double excess =
+        sqrt(found->squared_error / (double)found->compared) / rms_limit(math, &t->problem);
+    return excess <= 1 ||
+           explain(
+               &v->detail,
+               "%s: the RMS error is %.3g times what %s allows, as if computed in lower precision",
+               c->name, excess, math);
+}
+
+static void run_check(gpu *g, const trial *t, const check *c, const contender *contenders,
+                      int count, verdict *verdicts) {
+    nvtxRangePushA(c->name);
+    if (c->answer == NULL) {
+        nvtxRangePushA("reference");
+        compute_reference(g, t);
+        nvtxRangePop();
+    }
+    const evidence before = gather(g, t, NULL);
+    for (int i = 0; i < count && !g->lost && !interrupted(); i++) {
+        const contender *who = &contenders[i];
+        verdict *v = &verdicts[i];
+        if (v->outcome != OUTCOME_OK) continue;
+        refill(g, t, MATRIX_C);
+        nvtxRangePushA(who->name);
+        const char *refusal = who->run(who, g, t);
+        const char *fault = gpu_finish(g);
+        nvtxRangePop();
+        if (refusal != NULL || fault != NULL) {
+            v->outcome = OUTCOME_FAILED;
+            explain(&v->detail, "%s: %s", c->name, fault != NULL ? fault : refusal);
+        } else if (!is_right(g, t, c, &before, who->math, v)) {
+            v->outcome = OUTCOME_WRONG;
+        }
+    }
+    nvtxRangePop();
+}
+
+static void begin(const contender *contenders, int count, verdict *verdicts) {
+    nvtxRangePushA("verify");
+    for (int i = 0; i < count; i++) {
+        const contender *who = &contenders[i];
+        const char *reason = who->unsupported != NULL ? who->unsupported(who) : NULL;
+        verdicts[i] = (verdict){reason != NULL ? OUTCOME_UNSUPPORTED : OUTCOME_OK, NAN};
+        if (reason != NULL) explain(&verdicts[i].detail, "%s", reason);
+    }
+}
+
+/* A verification that was cut short passes nobody. */
+static void end(const gpu *g, int count, verdict *verdicts) {
+    nvtxRangePop();
+    if (!g->lost && !interrupted()) return;
+    const message why =
+        g->lost ? (message){"another kernel faulted first"} : (message){"interrupted"};
+    for (int i = 0; i < count; i++)
+        if (verdicts[i].outcome == OUTCOME_OK) skip_all(&why, 1, &verdicts[i]);
+}
+
+void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *verdicts) {
+    begin(contenders, count, verdicts);
+    const problem given = t->problem;
+    t->problem = exact_problem(&given);
+    fill_with_integers(g, t);
+    run_check(g, t, &(check){"exact integers", DEMAND_EQUAL}, contenders, count, verdicts);
+    t->problem = given;
+    if (!g->lost) {
+        fill_with_pattern(g, t, INPUT_UNIFORM);
+        run_check(g, t, &(check){"random input", DEMAND_BOUND_AND_RMS}, contenders, count,
+                  verdicts);
+    }
+    if (!g->lost && given.input != INPUT_UNIFORM) {
+        fill_with_pattern(g, t, given.input);
+        run_check(g, t, &(check){"chosen input", DEMAND_BOUND}, contenders, count, verdicts);
+    }
+    end(g, count, verdicts);
+}
+
+void verify_answer(gpu *g, const trial *t, const formula *answer, const contender *contenders,
+                   int count, verdict *verdicts) {
+    begin(contenders, count, verdicts);
+    run_check(g, t, &(check){"known answer", DEMAND_EQUAL, answer}, contenders, count, verdicts);
+    end(g, count, verdicts);
+}
+
+void skip_all(const message *why, int count, verdict *verdicts) {
+    for (int i = 0; i < count; i++) verdicts[i] = (verdict){OUTCOME_SKIPPED, NAN, *why};
+}
