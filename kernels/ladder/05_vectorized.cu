@@ -14,21 +14,40 @@ constexpr int ACROSS = TILE / SUMS, THREADS = ACROSS * ACROSS;
 
 using Slab = float[DEPTH][TILE + 4]; // padded by a whole float4, so that rows stay aligned
 
-// Four floats that are consecutive in memory. One access must be aligned to 16 bytes and lie wholly
-// inside the matrix; failing that, they are read one by one.
-__device__ float4 load4_or_zero(const Operand &x, int i, int64_t q) {
-    const int di = x.k_contiguous ? 0 : 1, dq = 1 - di;
-    if (rows_aligned(x.data, x.ld) && inside(x, i + 3 * di, q + (3 * dq)))
-        return *(const float4 *)address(x, i, q);
-    return {load_or_zero(x, i, q), load_or_zero(x, i + di, q + dq),
-            load_or_zero(x, i + 2 * di, q + (2 * dq)), load_or_zero(x, i + 3 * di, q + (3 * dq))};
+// A thread's share of a slab, on its way from global to shared memory.
+constexpr int FOURS = TILE * DEPTH / (4 * THREADS);
+struct Share {
+    float4 fours[FOURS];
+};
+
+__device__ Position position_of_four(const Operand &x, int nth) {
+    return slab_position<TILE, DEPTH>(x, 4 * (nth * THREADS + threadIdx.x));
 }
 
-__device__ void copy_slab(Slab &slab, const Operand &x, int i0, int64_t q0) {
+// A float4 must be aligned to 16 bytes and lie wholly inside the matrix. Failing that, the floats
+// are read one by one.
+__device__ Share read_share(const Operand &x, int i0, int64_t q0) {
+    const bool whole = rows_aligned(x.data, x.ld) && inside(x, i0 + TILE - 1, q0 + DEPTH - 1);
+    Share share;
 #pragma unroll
-    for (int first = 0; first < TILE * DEPTH; first += 4 * THREADS) {
-        const auto [i, q] = slab_position<TILE, DEPTH>(x, first + 4 * threadIdx.x);
-        const float4 four = load4_or_zero(x, i0 + i, q0 + q);
+    for (int nth = 0; nth < FOURS; nth++) {
+        const Position at = position_of_four(x, nth);
+        const int i = i0 + at.i;
+        const int64_t q = q0 + at.q;
+        const auto one = [&](int step) {
+            return x.k_contiguous ? load_or_zero(x, i, q + step) : load_or_zero(x, i + step, q);
+        };
+        share.fours[nth] =
+            whole ? *(const float4 *)address(x, i, q) : float4{one(0), one(1), one(2), one(3)};
+    }
+    return share;
+}
+
+__device__ void write_share(Slab &slab, const Operand &x, const Share &share) {
+#pragma unroll
+    for (int nth = 0; nth < FOURS; nth++) {
+        const auto [i, q] = position_of_four(x, nth);
+        const float4 four = share.fours[nth];
         if (x.k_contiguous) {
             slab[q][i] = four.x;
             slab[q + 1][i] = four.y;
@@ -55,8 +74,10 @@ __global__ __launch_bounds__(THREADS) void vectorized(rungs_problem p) {
 
     float sums[SUMS][SUMS] = {};
     for (int64_t q0 = 0; q0 < p.k; q0 += DEPTH) {
-        copy_slab(a_slab, a, row0, q0);
-        copy_slab(b_slab, b, col0, q0);
+        // All the reads start before any is used, so that their waits overlap.
+        const Share of_a = read_share(a, row0, q0), of_b = read_share(b, col0, q0);
+        write_share(a_slab, a, of_a);
+        write_share(b_slab, b, of_b);
         __syncthreads();
 #pragma unroll
         for (int q = 0; q < DEPTH; q++) {
