@@ -10,6 +10,10 @@ struct Tile {
     int own_row, own_col; // the corner of what it stores
 };
 
+__device__ inline bool owns(const rungs_problem &p, const Tile &tile, int row, int col) {
+    return row >= tile.own_row && row < p.m && col >= tile.own_col && col < p.n;
+}
+
 template <int ROWS, int COLS>
 __host__ __device__ inline int count_tiles(const rungs_problem &p) {
     return ceil_div(p.m, ROWS) * ceil_div(p.n, COLS);

@@ -79,6 +79,16 @@ struct WarpTile {
     // hold the even and the odd registers, and a float4 is four registers in order. Unswapped,
     // sums[i][j] would share a bank with b[j], and the multiply-add that reads both would wait.
     __device__ void store(const rungs_problem &p, const Tile &tile, Staging &staging) const {
+        if (p.beta == 0.0f)
+            store_rows<false>(p, tile, staging);
+        else
+            store_rows<true>(p, tile, staging);
+    }
+
+    template <bool READS_C>
+    __device__ void store_rows(const rungs_problem &p, const Tile &tile, Staging &staging) const {
+        const int row0 = tile.row + row, col0 = tile.col + col + lane();
+        float *corner = p.c + (row0 * p.ldc + col0);
 #pragma unroll
         for (int i = 0; i < THREAD_ROWS; i++) {
 #pragma unroll
@@ -88,29 +98,28 @@ struct WarpTile {
                     s[1], s[0], s[3], s[2]};
             }
             __syncwarp();
-            store_staged(p, tile, staging, tile.row + row + i / 4 * 4 * LANES_DOWN + i % 4);
+
+            // Visits this lane's outputs among the staged rows, which lie 4 apart in C.
+            const auto for_each_output = [&](auto visit) {
+#pragma unroll
+                for (int r = 0; r < LANES_DOWN; r++) {
+                    const int down = i / 4 * 4 * LANES_DOWN + i % 4 + 4 * r;
+                    float *c = corner + down * p.ldc;
+#pragma unroll
+                    for (int run = 0; run < COLS / 32; run++)
+                        visit(r, run, c + 32 * run, owns(p, tile, row0 + down, col0 + 32 * run));
+                }
+            };
+            // All of the old values are read before any is replaced, so that the reads overlap.
+            float values[LANES_DOWN][COLS / 32];
+            for_each_output([&](int r, int run, const float *c, bool own) {
+                values[r][run] = p.alpha * staging.at[r][32 * run + (lane() ^ 1)];
+                if (READS_C) values[r][run] = fmaf(p.beta, own ? *c : 0.0f, values[r][run]);
+            });
+            for_each_output([&](int r, int run, float *c, bool own) {
+                if (own) *c = values[r][run];
+            });
             __syncwarp();
         }
-    }
-
-    // The staged rows lie 4 apart in C. All of the old values are read before any is replaced, so
-    // that the reads overlap.
-    __device__ void store_staged(const rungs_problem &p, const Tile &tile, const Staging &staging,
-                                 int first_row) const {
-        constexpr int COUNT = LANES_DOWN * COLS / 32;
-        float *c[COUNT], value[COUNT];
-#pragma unroll
-        for (int e = 0; e < COUNT; e++) {
-            const int r = e % LANES_DOWN, j = e / LANES_DOWN * 32 + lane();
-            const int c_row = first_row + 4 * r, c_col = tile.col + col + j;
-            const bool own =
-                c_row >= tile.own_row && c_row < p.m && c_col >= tile.own_col && c_col < p.n;
-            c[e] = own ? p.c + c_row * p.ldc + c_col : nullptr;
-            value[e] = p.alpha * staging.at[r][j ^ 1];
-            if (own && p.beta != 0.0f) value[e] = fmaf(p.beta, *c[e], value[e]);
-        }
-#pragma unroll
-        for (int e = 0; e < COUNT; e++)
-            if (c[e]) *c[e] = value[e];
     }
 };

@@ -116,11 +116,13 @@ Plan plan(const rungs_problem &p, const rungs_gpu &gpu, double relative_speed) {
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
+    // The speeds were measured on an H100, on whole waves with a long k.
     const Plan plans[] = {
-        plan<Block<16, 8, 4, 3>>(*p, *gpu, 1.0),  // 128 x 256
-        plan<Block<8, 8, 2, 5>>(*p, *gpu, 0.93),  // 128 x 128
-        plan<Block<8, 4, 4, 15>>(*p, *gpu, 0.82), // 64 x 128
-        plan<Block<4, 4, 2, 15>>(*p, *gpu, 0.65), // 64 x 64
+        plan<Block<16, 8, 4, 3>>(*p, *gpu, 1.00), // 128 x 256
+        plan<Block<12, 8, 2, 3>>(*p, *gpu, 0.99), // 192 x 128
+        plan<Block<8, 8, 2, 5>>(*p, *gpu, 0.97),  // 128 x 128
+        plan<Block<4, 8, 2, 15>>(*p, *gpu, 0.89), // 64 x 128
+        plan<Block<4, 4, 2, 15>>(*p, *gpu, 0.71), // 64 x 64
     };
     Plan best = plans[0];
     for (const Plan &other : plans)
