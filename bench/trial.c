@@ -59,17 +59,24 @@ void trial_destroy(trial *t) {
     cudaFree(t->magnitudes);
 }
 
+/* cuRAND 10.4 reports success on a count of 2^31 or more, but leaves floats unwritten. */
+static void generate(const gpu *g, const matrix *x, uint64_t seed, bool normal) {
+    const int64_t most = INT64_C(1) << 30;
+    MUST(curandSetPseudoRandomGeneratorSeed(g->curand, seed));
+    MUST(curandSetGeneratorOffset(g->curand, 0));
+    for (int64_t done = 0; done < x->floats; done += most) {
+        const int64_t count = x->floats - done < most ? x->floats - done : most;
+        if (normal)
+            MUST(curandGenerateNormal(g->curand, x->allocation + done, count, 0, 1));
+        else
+            MUST(curandGenerateUniform(g->curand, x->allocation + done, count));
+    }
+}
+
 void refill(const gpu *g, const trial *t, matrix_role role) {
     const matrix *x = &t->matrices[role];
     const filling *how = &t->fillings[role];
-    if (how->kind == FILL_KEEP || how->kind == FILL_SIGNED) {
-        MUST(curandSetPseudoRandomGeneratorSeed(g->curand, how->seed));
-        MUST(curandSetGeneratorOffset(g->curand, 0));
-        if (t->normal)
-            MUST(curandGenerateNormal(g->curand, x->allocation, x->floats, 0, 1));
-        else
-            MUST(curandGenerateUniform(g->curand, x->allocation, x->floats));
-    }
+    if (how->kind == FILL_KEEP || how->kind == FILL_SIGNED) generate(g, x, how->seed, t->normal);
     MUST(matrix_fill(x, how, g->stream));
 }
 
