@@ -1,6 +1,7 @@
 #include "blas.h"
 
 #include <math.h>
+#include <nvtx3/nvToolsExt.h>
 
 /* cuBLAS is column-major, so a row-major product is computed as its transpose, B^T A^T. */
 typedef struct column_major {
@@ -44,7 +45,9 @@ static void wide_product(const gpu *g, const trial *t, bool absolute, double *re
 }
 
 void compute_reference(const gpu *g, const trial *t) {
+    nvtxRangePushA("reference");
     MUST(cublasSetMathMode(g->cublas, CUBLAS_DEFAULT_MATH));
     wide_product(g, t, false, t->wide[MATRIX_C]);
     wide_product(g, t, true, t->magnitudes);
+    nvtxRangePop();
 }

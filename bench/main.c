@@ -31,6 +31,7 @@ static int run_on_gpu(int (*run)(gpu *, const options *, const contender_list *)
 }
 
 int main(int argc, char **argv) {
+    setvbuf(stdout, NULL, _IOLBF, 0); /* so that a log of both streams is in order */
     static options chosen;
     contender_list kernels;
     message why;

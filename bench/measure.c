@@ -28,11 +28,22 @@ static double seconds_now(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* A short kernel's time varies by a microsecond with the number of launches before it. A few idle
+ * ones, a different number each time, make that noise instead of a bias. */
+static void vary_launch_count(const gpu *g, const stopwatch *watch) {
+    static uint64_t state;
+    watch->gate->open = 1;
+    for (int idle = random_below(&state, 4); idle > 0; idle--)
+        MUST(hold_at_gate(watch->gate, g->stream));
+    MUST(cudaStreamSynchronize(g->stream));
+}
+
 /* With `blocked`, the events and the work are all queued before any of them runs, so the time that
  * the host takes to launch stays out. Nothing after the launch may end the program: an error there
  * is the contender's, and gpu_finish reports it. */
 static const char *sample(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
                           bool blocked, double *us) {
+    vary_launch_count(g, watch);
     if (t->problem.beta != 0) refill(g, t, MATRIX_C); /* or C would grow without limit */
     if (watch->flush != NULL) MUST(cudaMemsetAsync(watch->flush, 0, watch->flush_bytes, g->stream));
     watch->gate->open = 0;
@@ -53,8 +64,8 @@ static const char *sample(gpu *g, const stopwatch *watch, const trial *t, const 
     return NULL;
 }
 
-/* The two take turns, so that a drift in clock or temperature touches both. Stops early, with the
- * gate's gave_up set, if the stream cannot be held. */
+/* The two take turns, so that a drift in clock or temperature touches both, and they take turns to
+ * go first. Stops early, with the gate's gave_up set, if the stream cannot be held. */
 static const char *sample_pairs(gpu *g, const stopwatch *watch, const trial *t,
                                 const contender *who, timing *result) {
     double kernel[MAX_SAMPLES] = {0}, reference[MAX_SAMPLES] = {0}, mhz[MAX_SAMPLES] = {0};
@@ -62,11 +73,14 @@ static const char *sample_pairs(gpu *g, const stopwatch *watch, const trial *t,
     int count = 0;
     watch->gate->gave_up = 0;
     do {
-        const char *failure = sample(g, watch, t, who, result->blocked, &kernel[count]);
-        mhz[count] = watch->gate->sm_mhz;
-        if (failure == NULL)
-            failure = sample(g, watch, t, &baseline, result->blocked, &reference[count]);
-        if (failure != NULL) return failure;
+        for (int turn = 0; turn < 2; turn++) {
+            const bool kernels_turn = turn == count % 2;
+            const char *failure =
+                sample(g, watch, t, kernels_turn ? who : &baseline, result->blocked,
+                       kernels_turn ? &kernel[count] : &reference[count]);
+            if (failure != NULL) return failure;
+            if (kernels_turn) mhz[count] = watch->gate->sm_mhz;
+        }
         count++;
     } while (!watch->gate->gave_up && !interrupted() &&
              !enough_samples(kernel, reference, count, seconds_now() - start));

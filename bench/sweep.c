@@ -46,7 +46,10 @@ static void time_row(sweep *s, const trial *t, row *r) {
         return;
     }
     const char *failure = measure(s->gpu, &s->watch, t, r->who, &r->timing);
-    if (failure == NULL) return;
+    if (failure == NULL) {
+        verify_again(s->gpu, t, r->who, &r->verdict);
+        return;
+    }
     r->verdict.outcome = OUTCOME_FAILED;
     explain(&r->verdict.detail, "while being timed: %s", failure);
 }

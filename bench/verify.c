@@ -56,6 +56,11 @@ static bool explain_first_outside(const gpu *g, const trial *t, const check *c,
                    x->stored.by_rows ? place : line, got, want);
 }
 
+static double relative_error(const comparison *found) {
+    if (found->compared > 0 && found->squared_error == 0) return 0; /* even if C is all zeros */
+    return sqrt(found->squared_error / found->squared_expected);
+}
+
 /* Judges what a contender has just left in the matrices, and restores any input that it spoiled. */
 static bool is_right(const gpu *g, const trial *t, const check *c, const evidence *before,
                      const char *math, verdict *v) {
@@ -68,10 +73,7 @@ static bool is_right(const gpu *g, const trial *t, const check *c, const evidenc
 
     const evidence after = gather(g, t, &expected);
     const comparison *found = &after.c;
-    if (c->demand != DEMAND_EQUAL)
-        v->rms_error = found->squared_error == 0 && found->compared > 0
-                           ? 0
-                           : sqrt(found->squared_error / found->squared_expected);
+    if (c->demand != DEMAND_EQUAL) v->rms_error = relative_error(found);
 
     for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++) {
         if (after.checksums[role] == before->checksums[role]) continue;
@@ -87,21 +89,16 @@ static bool is_right(const gpu *g, const trial *t, const check *c, const evidenc
     if (c->demand != DEMAND_BOUND_AND_RMS || found->compared == 0) return true;
     const double excess =
         sqrt(found->squared_error / (double)found->compared) / rms_limit(math, &t->problem);
-    return excess <= 1 ||
-           explain(
-               &v->detail,
-               "%s: the RMS error is %.3g times what %s allows, as if computed in lower precision",
-               c->name, excess, math);
+    if (excess <= 1) return true;
+    return explain(
+        &v->detail,
+        "%s: the RMS error is %.3g times what %s allows, as if computed in lower precision",
+        c->name, excess, math);
 }
 
 static void run_check(gpu *g, const trial *t, const check *c, const contender *contenders,
                       int count, verdict *verdicts) {
     nvtxRangePushA(c->name);
-    if (c->answer == NULL) {
-        nvtxRangePushA("reference");
-        compute_reference(g, t);
-        nvtxRangePop();
-    }
     const evidence before = gather(g, t, NULL);
     for (int i = 0; i < count && !g->lost && !interrupted(); i++) {
         const contender *who = &contenders[i];
@@ -147,18 +144,25 @@ void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *v
     const problem given = t->problem;
     t->problem = exact_problem(&given);
     fill_with_integers(g, t);
+    compute_reference(g, t);
     run_check(g, t, &(check){"exact integers", DEMAND_EQUAL}, contenders, count, verdicts);
     t->problem = given;
     if (!g->lost) {
         fill_with_pattern(g, t, INPUT_UNIFORM);
+        compute_reference(g, t);
         run_check(g, t, &(check){"random input", DEMAND_BOUND_AND_RMS}, contenders, count,
                   verdicts);
     }
     if (!g->lost && given.input != INPUT_UNIFORM) {
         fill_with_pattern(g, t, given.input);
+        compute_reference(g, t);
         run_check(g, t, &(check){"chosen input", DEMAND_BOUND}, contenders, count, verdicts);
     }
     end(g, count, verdicts);
+}
+
+void verify_again(gpu *g, const trial *t, const contender *who, verdict *v) {
+    run_check(g, t, &(check){"after being timed", DEMAND_BOUND}, who, 1, v);
 }
 
 void verify_answer(gpu *g, const trial *t, const formula *answer, const contender *contenders,

@@ -14,6 +14,9 @@ typedef struct verdict {
  * needs room for the reference. If the GPU is lost, those not yet judged are skipped. */
 void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *verdicts);
 
+/* One more call on the input that verify() left, for a kernel that is right only at first. */
+void verify_again(gpu *g, const trial *t, const contender *who, verdict *v);
+
 /* Checks that on the inputs already in the trial, every contender gives exactly the answer. */
 void verify_answer(gpu *g, const trial *t, const formula *answer, const contender *contenders,
                    int count, verdict *verdicts);
