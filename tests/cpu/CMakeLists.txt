@@ -1,0 +1,35 @@
+# The library and the harness, from their own sources, on a GPU that the CPU emulates.
+
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_library(cpu_gpu OBJECT cublas.cpp curand.cpp fiber.cpp machine.cpp memory.cpp streams.cpp threads.cpp)
+target_include_directories(cpu_gpu BEFORE PUBLIC .)
+target_include_directories(cpu_gpu SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_options(cpu_gpu PUBLIC ${sanitizers} -O1 -g1 -UNDEBUG -fno-strict-aliasing)
+target_link_options(cpu_gpu PUBLIC ${sanitizers})
+
+function(rebuild_for_cpu original)
+  get_target_property(folder ${original} SOURCE_DIR)
+  get_target_property(sources ${original} SOURCES)
+  list(TRANSFORM sources PREPEND ${folder}/ REGEX "^[^/]")
+  set(device_code ${sources})
+  list(FILTER device_code INCLUDE REGEX "\\.cu$")
+  set_source_files_properties(${device_code} PROPERTIES LANGUAGE CXX
+    COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/cuda_runtime.h;-Wno-unknown-pragmas")
+  add_library(${original}_cpu STATIC ${sources})
+  # This folder comes first, so that its device/ptx.cuh hides the real one.
+  target_include_directories(${original}_cpu PUBLIC . $<TARGET_PROPERTY:${original},INTERFACE_INCLUDE_DIRECTORIES>
+                             PRIVATE $<TARGET_PROPERTY:${original},INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${original}_cpu PRIVATE $<TARGET_PROPERTY:${original},COMPILE_DEFINITIONS>)
+endfunction()
+
+rebuild_for_cpu(rungs)
+rebuild_for_cpu(harness)
+target_link_libraries(rungs_cpu PUBLIC cpu_gpu)
+target_link_libraries(harness_cpu PUBLIC rungs_cpu m ${CMAKE_DL_LIBS})
+
+add_executable(sgemm-bench-cpu ${PROJECT_SOURCE_DIR}/bench/main.c)
+target_link_libraries(sgemm-bench-cpu PRIVATE harness_cpu)
+
+add_executable(test_emulator test_emulator.cpp)
+target_include_directories(test_emulator PRIVATE . .. ${PROJECT_SOURCE_DIR}/kernels)
+target_link_libraries(test_emulator PRIVATE cpu_gpu)

@@ -1,0 +1,70 @@
+// Stands in for nvcc: with this header included first, a .cu file compiles as host C++.
+#pragma once
+#include <cuda_runtime_api.h>
+#include <library_types.h>
+
+#ifdef __cplusplus // curand.h includes this from C too
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <math.h>
+
+#include "streams.h"
+#include "threads.h"
+
+// One block runs at a time, so a static variable is shared by exactly its threads.
+#undef __shared__
+#define __shared__ static
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+
+using std::max;
+using std::min;
+
+inline void __syncthreads() {
+    cpu::sync_block();
+}
+
+inline void __syncwarp() {
+    cpu::sync_warp();
+}
+
+// Threads change only where one waits, so any statement is atomic.
+template <typename T>
+void atomicAdd(T *to, T value) {
+    *to += value;
+}
+
+template <typename T>
+void atomicMax(T *to, T value) {
+    *to = max(*to, value);
+}
+
+inline float __uint_as_float(unsigned bits) {
+    float value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+inline unsigned __float_as_uint(float value) {
+    unsigned bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+inline long long clock64() {
+    return (long long)cpu::nanoseconds();
+}
+
+template <typename... Parameters>
+cudaError_t cudaFuncSetAttribute(void (*kernel)(Parameters...), cudaFuncAttribute attribute,
+                                 int value) {
+    return cudaFuncSetAttribute((const void *)kernel, attribute, value);
+}
+
+template <typename... Parameters, typename... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
+                               Arguments... arguments) {
+    return cpu::launch_kernel(*config, (const void *)kernel, [=] { kernel(arguments...); });
+}
+#endif

@@ -1,0 +1,81 @@
+// kernels/device/ptx.cuh, in plain C++.
+#pragma once
+#include <cassert>
+#include <cuda_runtime.h>
+
+inline void *dynamic_shared() {
+    return cpu::block_shared_memory();
+}
+
+inline const float *opaque(const float *pointer) {
+    return pointer;
+}
+
+// A copy may land at any time until it is waited for. So this one destroys the old value at once,
+// and delivers the new one as late as it can: both ends of that window are tested in one run.
+inline void start_copy(float *to, float value) {
+    cpu::CopyQueue &copies = cpu::own_copies();
+    copies.in_flight.push_back({to, value, copies.open_group});
+    *to = NAN;
+}
+
+inline void land_copies(int before_group) {
+    std::vector<cpu::Copy> &in_flight = cpu::own_copies().in_flight;
+    auto copy = in_flight.begin();
+    for (; copy != in_flight.end() && copy->group < before_group; ++copy) *copy->to = copy->value;
+    in_flight.erase(in_flight.begin(), copy);
+}
+
+template <int COUNT>
+void copy_async(float *to, const float *from) {
+    assert(((uintptr_t)to | (uintptr_t)from) % (COUNT * sizeof(float)) == 0);
+    for (int i = 0; i < COUNT; i++) start_copy(to + i, from[i]);
+}
+
+inline void copy_async_or_zero(float *to, const float *from, bool inside) {
+    start_copy(to, inside ? *from : 0.0f);
+}
+
+inline void commit_copies() {
+    cpu::own_copies().open_group++;
+}
+
+template <int PENDING>
+void wait_for_copies() {
+    land_copies(cpu::own_copies().open_group - PENDING);
+}
+
+struct Barrier {
+    unsigned parity;
+    uint16_t expected, arrived;
+};
+
+inline void barrier_init(Barrier *barrier, int arrivals) {
+    *barrier = {0, (uint16_t)arrivals, 0};
+}
+
+inline void barrier_arrive(Barrier *barrier) {
+    if (++barrier->arrived < barrier->expected) return;
+    barrier->arrived = 0;
+    barrier->parity ^= 1;
+}
+
+inline void barrier_arrive_after_copies(Barrier *barrier) {
+    land_copies(cpu::own_copies().open_group + 1);
+    barrier_arrive(barrier);
+}
+
+inline void barrier_wait(Barrier *barrier, int parity) {
+    cpu::wait_while(barrier->parity, parity);
+}
+
+template <int REGISTERS>
+void shrink_registers() {
+}
+template <int REGISTERS>
+void grow_registers() {
+}
+
+inline uint64_t global_nanoseconds() {
+    return cpu::nanoseconds();
+}

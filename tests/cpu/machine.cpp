@@ -1,0 +1,79 @@
+// What the CUDA runtime says about the machine. CPU_GPU_MACHINE picks one that is not in order:
+// "no-driver", "old-driver", "no-device", "no-code" or "turing".
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <cuda_runtime_api.h>
+
+namespace {
+
+bool machine_is(const char *name) {
+    const char *chosen = getenv("CPU_GPU_MACHINE");
+    return chosen != nullptr && strcmp(chosen, name) == 0;
+}
+
+int capability() {
+    return machine_is("turing") ? 75 : 90;
+}
+
+cudaError_t start_up() {
+    if (machine_is("no-driver") || machine_is("old-driver")) return cudaErrorInsufficientDriver;
+    return machine_is("no-device") ? cudaErrorNoDevice : cudaSuccess;
+}
+
+} // namespace
+
+cudaError_t cudaDriverGetVersion(int *driverVersion) {
+    *driverVersion = machine_is("old-driver") ? 11040 : CUDART_VERSION;
+    if (machine_is("no-driver")) *driverVersion = 0;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    *count = start_up() == cudaSuccess ? 1 : 0;
+    return start_up();
+}
+
+cudaError_t cudaGetDevice(int *device) {
+    *device = 0;
+    return start_up();
+}
+
+cudaError_t cudaSetDevice(int device) {
+    return device == 0 ? start_up() : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int /*device*/) {
+    *prop = {};
+    snprintf(prop->name, sizeof prop->name, "CPU emulator");
+    return start_up();
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int /*device*/) {
+    switch (attr) {
+    case cudaDevAttrComputeCapabilityMajor: *value = capability() / 10; break;
+    case cudaDevAttrComputeCapabilityMinor: *value = capability() % 10; break;
+    // So few that a small product takes several waves, and every tile size gets chosen.
+    case cudaDevAttrMultiProcessorCount: *value = 2; break;
+    case cudaDevAttrL2CacheSize: *value = 4096; break;
+    case cudaDevAttrGlobalMemoryBusWidth: *value = 64; break;
+    case cudaDevAttrClockRate:
+    case cudaDevAttrMemoryClockRate: *value = 1'000'000; break;
+    default: return cudaErrorInvalidValue;
+    }
+    return start_up();
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attr, const void * /*func*/) {
+    attr->ptxVersion = capability();
+    return machine_is("no-code") ? cudaErrorNoKernelImageForDevice : start_up();
+}
+
+const char *cudaGetErrorString(cudaError_t error) {
+    switch (error) {
+    case cudaSuccess: return "no error";
+    case cudaErrorLaunchTimeout: return "a block deadlocked";
+    case cudaErrorInvalidConfiguration: return "invalid configuration argument";
+    default: return "error";
+    }
+}

@@ -1,0 +1,102 @@
+// The CUDA runtime's streams, events and launches.
+#include "streams.h"
+
+#include <chrono>
+#include <map>
+#include <vector>
+
+#include "threads.h"
+
+struct CUstream_st {};
+struct CUevent_st {
+    uint64_t nanoseconds = 0;
+};
+
+namespace {
+
+constexpr size_t DEFAULT_SHARED_BYTES = size_t{48} << 10;
+
+std::map<cudaStream_t, std::vector<std::function<void()>>> queues;
+std::map<const void *, size_t> granted_shared_bytes;
+cudaError_t fault = cudaSuccess; // as on a GPU, it lasts for the rest of the process
+
+bool fits(const cudaLaunchConfig_t &config, const void *kernel) {
+    const dim3 grid = config.gridDim, block = config.blockDim;
+    const unsigned threads = block.x * block.y * block.z;
+    const size_t shared = config.dynamicSmemBytes;
+    return grid.x > 0 && grid.y > 0 && grid.y <= 65535 && threads > 0 && threads <= 1024 &&
+           (shared <= DEFAULT_SHARED_BYTES || shared <= granted_shared_bytes[kernel]);
+}
+
+} // namespace
+
+void cpu::enqueue(cudaStream_t stream, std::function<void()> work) {
+    queues[stream].push_back(std::move(work));
+}
+
+cudaError_t cpu::launch_kernel(const cudaLaunchConfig_t &config, const void *kernel,
+                               const std::function<void()> &call) {
+    if (!fits(config, kernel)) return cudaErrorInvalidConfiguration;
+    enqueue(config.stream, [=] {
+        if (!run_grid(config.gridDim, config.blockDim, config.dynamicSmemBytes, call))
+            fault = cudaErrorLaunchTimeout;
+    });
+    return fault;
+}
+
+uint64_t cpu::nanoseconds() {
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int value) {
+    if (attr == cudaFuncAttributeMaxDynamicSharedMemorySize) granted_shared_bytes[func] = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned /*flags*/) {
+    *pStream = new CUstream_st;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    for (const auto &work : queues[stream])
+        if (fault == cudaSuccess) work();
+    queues[stream].clear();
+    return fault;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    cudaStreamSynchronize(stream);
+    queues.erase(stream);
+    delete stream;
+    return fault;
+}
+
+cudaError_t cudaDeviceSynchronize() {
+    for (const auto &queue : queues) cudaStreamSynchronize(queue.first);
+    return fault;
+}
+
+cudaError_t cudaGetLastError() {
+    return fault;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *event) {
+    *event = new CUevent_st;
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    cpu::enqueue(stream, [=] { event->nanoseconds = cpu::nanoseconds(); });
+    return fault;
+}
+
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
+    *ms = (float)(end->nanoseconds - start->nanoseconds) * 1e-6f;
+    return fault;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    delete event;
+    return fault;
+}

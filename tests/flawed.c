@@ -1,0 +1,91 @@
+#include "flawed.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is(const contender *self, const char *name) {
+    return strcmp(self->name, name) == 0;
+}
+
+host_matrix download(const gpu *g, const trial *t, matrix_role role) {
+    const host_matrix x = host_matrix_create(&t->problem, role);
+    copy_floats(g->stream, x.at, t->matrices[role].data, x.floats);
+    return x;
+}
+
+static void round_to_11_bits(const host_matrix *x) {
+    for (size_t i = 0; i < x->floats; i++) {
+        int exponent = 0;
+        const float fraction = frexpf(x->at[i], &exponent);
+        x->at[i] = ldexpf(rintf(fraction * 2048), exponent - 11);
+    }
+}
+
+static void misread_inputs(const contender *self, problem *p, host_matrix x[MATRIX_ROLES]) {
+    if (is(self, "drops the tail of k")) p->size.k -= p->size.k % 16;
+    if (is(self, "ignores beta")) p->beta = 0;
+    if (is(self, "ignores alpha")) p->alpha = 1;
+    if (is(self, "rounds to TF32")) round_to_11_bits(&x[MATRIX_A]);
+    if (is(self, "multiplies B by A")) {
+        const host_matrix a = x[MATRIX_A];
+        x[MATRIX_A] = x[MATRIX_B];
+        x[MATRIX_B] = a;
+    }
+}
+
+static float output(const contender *self, const problem *p, const host_matrix x[MATRIX_ROLES],
+                    int row, int col) {
+    const float old = *element(&x[MATRIX_C], row, col), right = (float)host_product(p, x, row, col);
+    const bool last = row == p->size.m - 1 && col == p->size.n - 1;
+    if (is(self, "does nothing") || (is(self, "only the first row") && row > 0)) return old;
+    if (is(self, "writes NaN")) return NAN;
+    if (is(self, "writes zeros")) return 0;
+    if (is(self, "reads C when beta is 0")) return right + 0 * old;
+    if (is(self, "one bit off") && last) return nextafterf(right, INFINITY);
+    if (is(self, "one fraction off") && last && right != rintf(right)) return right + 0.01f;
+    return right;
+}
+
+static void replay_first_result(const host_matrix *c) {
+    static float first[4096];
+    static size_t kept;
+    if (kept == 0 && c->floats <= COUNT_OF(first)) {
+        kept = c->floats;
+        memcpy(first, c->at, kept * sizeof *first);
+    }
+    if (kept == c->floats) memcpy(c->at, first, kept * sizeof *first);
+}
+
+static float *stray_target(const contender *self, const trial *t, const host_matrix *c) {
+    if (is(self, "writes before C")) return t->matrices[MATRIX_C].data - 1;
+    if (is(self, "writes past C")) return t->matrices[MATRIX_C].data + c->floats;
+    if (is(self, "writes in C's padding")) return t->matrices[MATRIX_C].data + c->ld - 1;
+    if (is(self, "writes to A")) return t->matrices[MATRIX_A].data;
+    if (is(self, "writes before B")) return t->matrices[MATRIX_B].data - 1;
+    return NULL;
+}
+
+static const char *run(const contender *self, const gpu *g, const trial *t) {
+    if (is(self, "refuses")) return "no launch today";
+    problem p = t->problem;
+    host_matrix x[MATRIX_ROLES];
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) x[role] = download(g, t, role);
+    misread_inputs(self, &p, x);
+
+    const host_matrix *c = &x[MATRIX_C];
+    for (int row = 0; row < c->rows; row++)
+        for (int col = 0; col < c->cols; col++)
+            *element(c, row, col) = output(self, &p, x, row, col);
+    if (is(self, "replays its first result")) replay_first_result(c);
+    copy_floats(g->stream, t->matrices[MATRIX_C].data, c->at, c->floats);
+
+    float *stray = stray_target(self, t, c);
+    if (stray != NULL) copy_floats(g->stream, stray, &(float){0}, 1);
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) free(x[role].at);
+    return NULL;
+}
+
+contender flawed(const char *name) {
+    return (contender){name, "", "fp32", run};
+}

@@ -1,0 +1,30 @@
+#include "host_product.h"
+
+#include <math.h>
+
+host_matrix host_matrix_create(const problem *p, matrix_role role) {
+    const int rows[] = {p->size.m, p->size.k, p->size.m},
+              cols[] = {p->size.k, p->size.n, p->size.n};
+    const bool transposed[] = {p->transa, p->transb, false};
+    host_matrix x = {.rows = rows[role], .cols = cols[role], .row_step = 1, .col_step = 1};
+    if (p->row_major == transposed[role])
+        x.ld = x.col_step = x.rows + p->pad;
+    else
+        x.ld = x.row_step = x.cols + p->pad;
+    x.floats = (x.rows - 1) * x.row_step + (x.cols - 1) * x.col_step + 1;
+    x.at = resize_array(NULL, x.floats, sizeof *x.at);
+    for (size_t i = 0; i < x.floats; i++) x.at[i] = NAN;
+    return x;
+}
+
+double host_product(const problem *p, const host_matrix x[MATRIX_ROLES], int row, int col) {
+    double sum = 0;
+    for (int q = 0; q < p->size.k; q++)
+        sum += (double)*element(&x[MATRIX_A], row, q) * *element(&x[MATRIX_B], q, col);
+    return p->alpha * sum + (p->beta == 0 ? 0 : (double)p->beta * *element(&x[MATRIX_C], row, col));
+}
+
+void copy_floats(cudaStream_t stream, float *to, const float *from, size_t count) {
+    MUST(cudaMemcpyAsync(to, from, count * sizeof *to, cudaMemcpyDefault, stream));
+    MUST(cudaStreamSynchronize(stream));
+}

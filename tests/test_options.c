@@ -1,0 +1,99 @@
+/* The command line. */
+#include <math.h>
+
+#include "expect.h"
+#include "options.h"
+
+enum { MOST_WORDS = 32 };
+
+static options chosen;
+static message why;
+
+/* Splits at spaces. */
+static bool parse(const char *line) {
+    static message copy;
+    explain(&copy, "%s", line);
+    const char *argv[MOST_WORDS] = {"sgemm-bench"};
+    int argc = 1;
+    for (char *word = strtok(copy.text, " "); word != NULL; word = strtok(NULL, " "))
+        argv[argc++] = word;
+    why.text[0] = '\0';
+    return parse_options(argc, argv, &chosen, &why);
+}
+
+static void test_examples(void) {
+    EXPECT(parse("") && chosen.command == COMMAND_SWEEP && !chosen.warm_cache, "the defaults");
+    EXPECT(parse("--seed=9 check --random 3") && chosen.command == COMMAND_CHECK &&
+               chosen.common.seed == 9 && chosen.random_shapes == 3,
+           why.text);
+    EXPECT(parse("--cache WARM --beta -2 --device 1") && chosen.warm_cache &&
+               chosen.common.beta == -2 && chosen.device == 1,
+           why.text);
+    EXPECT(parse("--sizes 5,6 --transa N,T --transb t,n") && problem_count(&chosen) == 8, why.text);
+    const problem sixth = problem_at(&chosen, 5);
+    EXPECT(strcmp(problem_title(&sixth).text, "6x6x6 col NN") == 0, problem_title(&sixth).text);
+
+    static const char *const refused[][2] = {
+        {"--size 5", "there is no flag \"--size\""},
+        {"--sizes", "--sizes needs a value"},
+        {"--out --dry-run", "--out needs a value"},
+        {"--sizes 128 256", "commas, not spaces"},
+        {"--alpha nan", "--alpha is \"nan\""},
+        {"--alpha 0", "other than 0"},
+        {"--beta 1e99", "a float can hold"},
+        {"--beta 1e-99", "a float can hold"},
+        {"--beta 0,5", "--beta is \"0,5\""},
+        {"--seed -1", "from 0 to 4294967295"},
+        {"--layout diagonal", "row or col"},
+        {"--input noise", "uniform, normal"},
+        {"--dry-run=yes", "takes no value"},
+        {"check --sizes 5", "--sizes does not apply to check"},
+        {"list info", "list takes nothing else"},
+    };
+    for (int i = 0; i < COUNT_OF(refused); i++) {
+        EXPECT(!parse(refused[i][0]), refused[i][0]);
+        EXPECT_TEXT(why.text, refused[i][1]);
+    }
+}
+
+/* The flags that `check` prints for a failure make the very same problem. */
+static void test_repeat_flags(uint64_t *state) {
+    problem p = random_problem(state, 5000);
+    p.alpha = ldexpf((float)(1 + random_below(state, 1 << 24)), random_below(state, 200) - 130);
+    const message flags = problem_flags(&p);
+    EXPECT(parse(flags.text) && problem_count(&chosen) == 1, why.text);
+    const problem again = problem_at(&chosen, 0);
+    EXPECT(again.alpha == p.alpha && strcmp(problem_flags(&again).text, flags.text) == 0,
+           flags.text);
+}
+
+static void test_random_words(uint64_t *state) {
+    static const char *const words[] = {
+        "--sizes",  "--alpha", "--beta",  "--pad",     "--offset",
+        "--transa", "--out",   "--seed=", "--dry-run", "check",
+        "once",     "-",       "--",      "=",         "T",
+        "0",        "7",       "-1",      "1e40",      "99999999999999999999",
+        "\xff"};
+    message line = {""};
+    for (int i = random_below(state, 5); i > 0; i--) {
+        const message before = line;
+        explain(&line, "%s %s", before.text, words[random_below(state, COUNT_OF(words))]);
+    }
+    const problem *p = &chosen.common;
+    if (parse(line.text))
+        EXPECT(problem_count(&chosen) > 0 && isnormal(p->alpha) && isfinite(p->beta) &&
+                   p->pad >= 0 && p->offset >= 0,
+               line.text);
+    else
+        EXPECT(why.text[0] != '\0', line.text);
+}
+
+int main(void) {
+    test_examples();
+    uint64_t state = 1;
+    for (int i = 0; i < 5000; i++) {
+        test_repeat_flags(&state);
+        test_random_words(&state);
+    }
+    return conclude();
+}

@@ -1,0 +1,124 @@
+/* The verifier rejects each kind of wrong result, says why, and accuses nobody else. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "blas.h"
+#include "expect.h"
+#include "flawed.h"
+#include "verify.h"
+
+static gpu g;
+
+static const problem plain = {.size = {35, 35, 35}, .alpha = 1, .pad = 2};
+static const problem scaled = {.size = {35, 20, 19}, .row_major = true, .alpha = 0.3f, .beta = 3};
+/* So deep that TF32's error passes the bound on every element. */
+static const problem deep = {.size = {16, 16, 4096}, .alpha = 1};
+
+static const struct {
+    const char *flaw;
+    const problem *problem;
+    const char *detail;
+} wrong[] = {
+    {"does nothing", &plain, "1225 of 1225 elements are wrong"},
+    {"does nothing", &scaled, "elements are wrong"},
+    {"only the first row", &plain, "1190 of 1225 elements are wrong; the first, C(1, 0)"},
+    {"writes NaN", &plain, "1225 of 1225"},
+    {"writes zeros", &plain, "is 0 and should be"},
+    {"drops the tail of k", &plain, "exact integers"},
+    {"multiplies B by A", &plain, "exact integers"},
+    {"ignores alpha", &scaled, "exact integers"},
+    {"ignores beta", &scaled, "700 of 700"},
+    {"reads C when beta is 0", &plain, "nan"},
+    {"one bit off", &scaled, "exact integers: 1 of 700 elements are wrong; the first, C(34, 19)"},
+    {"one fraction off", &plain, "random input: 1 of 1225"},
+    {"rounds to TF32", &plain, "random input"},
+    {"rounds to TF32", &deep, "as if computed in lower precision"},
+    {"replays its first result", &plain, "random input"},
+    {"writes before C", &plain, "wrote 1 floats outside C"},
+    {"writes past C", &scaled, "wrote 1 floats outside C"},
+    {"writes in C's padding", &plain, "wrote 1 floats outside C"},
+    {"writes to A", &plain, "wrote to A"},
+    {"writes before B", &plain, "wrote to B or the guard band"},
+};
+
+static trial must_create(const problem *p) {
+    trial t;
+    message why;
+    MUST(!trial_create(&t, p, true, &why));
+    return t;
+}
+
+/* Between two right ones, so that it could profit from the first or spoil the second. */
+static verdict judge(const char *flaw, const problem *p) {
+    const contender three[] = {flawed("right"), flawed(flaw), baseline};
+    verdict verdicts[3];
+    trial t = must_create(p);
+    verify(&g, &t, three, 3, verdicts);
+    trial_destroy(&t);
+    EXPECT(verdicts[0].outcome == OUTCOME_OK, verdicts[0].detail.text);
+    EXPECT(verdicts[2].outcome == OUTCOME_OK, verdicts[2].detail.text);
+    return verdicts[1];
+}
+
+static void test_reference_against_host_loop(const problem *p) {
+    trial t = must_create(p);
+    fill_with_pattern(&g, &t, p->input);
+    compute_reference(&g, &t);
+    host_matrix x[MATRIX_ROLES];
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) x[role] = download(&g, &t, role);
+    const size_t count = (size_t)p->size.m * p->size.n;
+    double *reference = resize_array(NULL, count, sizeof *reference);
+    MUST(cudaMemcpyAsync(reference, t.wide[MATRIX_C], count * sizeof *reference, cudaMemcpyDefault,
+                         g.stream));
+    MUST(cudaStreamSynchronize(g.stream));
+
+    bool agrees = true;
+    for (int row = 0; row < p->size.m; row++) {
+        for (int col = 0; col < p->size.n; col++) {
+            const double want = host_product(p, x, row, col);
+            const double got =
+                reference[p->row_major ? row * p->size.n + col : col * p->size.m + row];
+            agrees &= fabs(got - want) <= 1e-12 * (1 + fabs(want));
+        }
+    }
+    EXPECT(agrees, problem_flags(p).text);
+    free(reference);
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) free(x[role].at);
+    trial_destroy(&t);
+}
+
+/* The error of a result that is only rounded once is under u, and not 0. */
+static void test_reported_error(uint32_t seed) {
+    problem p = plain;
+    p.seed = seed;
+    const double error = judge("right", &p).rms_error;
+    EXPECT(error > 0x1p-27 && error < 0x1p-24, "the RMS error");
+    EXPECT(judge("right", &p).rms_error == error, "the same seed");
+    p.seed++;
+    EXPECT(judge("right", &p).rms_error != error, "another seed");
+}
+
+int main(void) {
+    const int code = gpu_open(&g, 0);
+    if (code != EXIT_OK) return code;
+
+    for (int i = 0; i < COUNT_OF(wrong); i++) {
+        const verdict v = judge(wrong[i].flaw, wrong[i].problem);
+        EXPECT(v.outcome == OUTCOME_WRONG, wrong[i].flaw);
+        EXPECT_TEXT(v.detail.text, wrong[i].detail);
+    }
+    const verdict refused = judge("refuses", &plain);
+    EXPECT(refused.outcome == OUTCOME_FAILED, "a refused launch");
+    EXPECT_TEXT(refused.detail.text, "no launch today");
+
+    uint64_t state = 2;
+    for (int i = 0; i < 25; i++) {
+        problem p = random_problem(&state, 40);
+        p.input = (input_pattern)(i % INPUT_PATTERNS);
+        test_reference_against_host_loop(&p);
+        EXPECT(judge("right", &p).outcome == OUTCOME_OK, problem_flags(&p).text);
+    }
+    test_reported_error(5);
+    gpu_close(&g);
+    return conclude();
+}
