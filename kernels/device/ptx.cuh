@@ -35,7 +35,7 @@ __device__ inline const float *opaque(const float *pointer) {
 // Starts a copy of COUNT floats (1, or 4 that are 16-byte aligned) from global to shared memory.
 template <int COUNT>
 __device__ inline void copy_async(float *to, const float *from) {
-    if constexpr (COUNT == 4)
+    if constexpr (COUNT == 4) // NOLINT(bugprone-branch-clone): the asm differs
         AMPERE_PTX("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)),
                    "l"(from) : "memory");
     else
@@ -101,7 +101,7 @@ __device__ inline void grow_registers() {
 
 // A clock that all multiprocessors share, and that does not change with their frequency.
 __device__ inline uint64_t global_nanoseconds() {
-    uint64_t now = 0;
+    uint64_t now = 0; // NOLINT(misc-const-correctness): the asm writes it
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     return now;
 }
