@@ -15,6 +15,8 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/cuda.cmake)
+# nvcc finds its own libraries when it links, but the loader must be told where they are.
+list(APPEND CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)

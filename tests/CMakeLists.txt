@@ -47,6 +47,6 @@ file(GLOB python_tests CONFIGURE_DEPENDS test_*.py)
 foreach(path IN LISTS python_tests)
   string(REGEX REPLACE "^.*/test_(.*)\\.py$" "host.\\1" name ${path})
   add_test(NAME ${name} COMMAND Python3::Interpreter ${path})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts;RUNGS_BUILD=${PROJECT_BINARY_DIR}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "RUNGS_BUILD=${PROJECT_BINARY_DIR}"
+    ENVIRONMENT_MODIFICATION "PYTHONPATH=path_list_prepend:${PROJECT_SOURCE_DIR}/scripts")
 endforeach()

@@ -1,0 +1,52 @@
+"""What the Python tests share."""
+
+import csv
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("RUNGS_BUILD", ROOT / "build"))
+
+HEADER = "gpu,kernel,math,layout,transa,transb,m,n,k,outcome,tflops,speedup"
+ROWS = [
+    "Card A,naive,fp32,col,N,N,1000,1000,1000,ok,0.5,0.0125",
+    "Card A,tiled,fp32,col,N,N,1000,1000,1000,ok,8.125,0.203125",
+    "Card A,naive,fp32,col,N,N,4096,4096,4096,ok,1.25,0.025",
+    "Card A,tiled,fp32,col,N,N,4096,4096,4096,wrong,,",
+]
+SAMPLE = "\n".join([HEADER, *ROWS, ""])
+
+
+def read_rows(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+class InFolder(unittest.TestCase):
+    """Each test gets an empty folder."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="rungs test ")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def execute(self, *command, status=0, **environment):
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done

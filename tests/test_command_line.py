@@ -1,0 +1,139 @@
+"""sgemm-bench as a user meets it: the real one with its GPU hidden, and one on the emulator."""
+
+import signal
+import subprocess
+import time
+import unittest
+
+from results import read_results
+from support import BUILD, InFolder, read_rows
+
+REAL = BUILD / "sgemm-bench"
+EMULATED = BUILD / "tests" / "sgemm-bench-cpu"
+QUICK = ["--kernels", "naive", "--sizes", "9"]
+
+
+class WithoutGpu(InFolder):
+    def bench(self, *arguments, status=0):
+        return self.execute(REAL, *arguments, status=status, CUDA_VISIBLE_DEVICES="")
+
+    def test_help_and_version(self):
+        self.assertIn("--dry-run", self.bench("--help").stdout)
+        self.assertRegex(self.bench("--dry-run", "--version").stdout, r"^sgemm-bench \d+\.\d+")
+
+    def test_list(self):
+        names = [line.split()[0] for line in self.bench("list").stdout.splitlines()[1:]]
+        ladder = ["naive", "coalesced", "tiled", "register-blocked", "vectorized", "pipelined"]
+        self.assertEqual(names[:6], ladder)
+        self.assertEqual(names[-2:], ["cublas", "cublas-tf32"])
+
+    def test_dry_run(self):
+        default = read_rows(self.write("a.csv", self.bench("--dry-run").stdout))
+        self.assertLessEqual({"128", "1000", "4095", "8192"}, {row["k"] for row in default})
+        chosen = self.bench("--dry-run", "--sizes", "1x2x3", "--transb", "N,T", "--out", "b.csv")
+        lines = [line[:13] for line in chosen.stdout.splitlines()[1:]]
+        self.assertEqual(lines, ["col,N,N,1,2,3", "col,N,T,1,2,3"])
+        self.assertFalse((self.folder / "b.csv").exists())
+
+    def test_refused_runs_leave_an_earlier_file(self):
+        earlier = self.write("out.csv", "precious")
+        self.assertIn("no usable GPU", self.bench("--out", earlier, status=3).stderr)
+        refusal = self.bench("--out", earlier, "--kernels", "tiles", status=2)
+        self.assertIn('"tiles" is not one of naive,', refusal.stderr)
+        self.assertEqual(earlier.read_text(), "precious")
+
+    def test_info_still_shows_versions(self):
+        self.assertRegex(self.bench("info", status=3).stdout, r"cuBLAS +\d+\.\d+")
+
+
+class SetUpFaults(InFolder):
+    def message(self, machine):
+        return self.execute(EMULATED, "info", status=3, CPU_GPU_MACHINE=machine).stderr
+
+    def test_each_gets_one_message_with_what_to_do(self):
+        for machine, expected in {
+            "no-driver": r"driver: none, toolkit: CUDA \d+\.\d\). Install",
+            "old-driver": r"driver: CUDA 11\.4, toolkit: CUDA \d+\.\d\). Update the driver",
+            "no-device": "CUDA_VISIBLE_DEVICES",
+            "no-code": "-DCMAKE_CUDA_ARCHITECTURES=90",
+        }.items():
+            with self.subTest(machine):
+                self.assertRegex(self.message(machine), rf"\A[^\n]*{expected}[^\n]*\n\Z")
+
+    def test_missing_device(self):
+        refusal = self.execute(EMULATED, "--device", "1", status=2)
+        self.assertIn("--device is 1, but must be from 0 to 0", refusal.stderr)
+
+
+class Sweep(InFolder):
+    def sweep(self, *arguments, **environment):
+        done = self.execute(EMULATED, "--out", "new/out.csv", *arguments, **environment)
+        return done, read_rows(self.folder / "new/out.csv")
+
+    def test_row(self):
+        flags = "--sizes 20x10x30 --layout row --transa T --alpha 0.5 --beta 2 --input normal"
+        done, [row] = self.sweep("--kernels", "Coalesced", "--cache", "warm", *flags.split())
+        settings = "kernel math layout transa transb m n k alpha beta input cache outcome"
+        self.assertEqual(
+            " ".join(row[column] for column in settings.split()),
+            "coalesced fp32 row T N 20 10 30 0.5 2 normal warm ok",
+        )
+        us = float(row["median_us"])
+        self.assertAlmostEqual(float(row["tflops"]) * us * 1e6 / (2 * 20 * 10 * 30), 1, places=3)
+        self.assertAlmostEqual(float(row["speedup"]) * us / float(row["cublas_us"]), 1, places=3)
+        self.assertEqual(row["timing"], "blocked")
+        self.assertNotIn(None, [*row, *row.values()])  # as many cells as names
+        self.assertIn("[1/1] 20x10x30 row TN", done.stderr)
+        self.assertRegex(done.stdout, r"coalesced +fp32 +[\d.]+ +[\d.]+ +[\d.]+x +[\d.]+%")
+        [read_back] = read_results(self.folder / "new/out.csv")
+        self.assertEqual(read_back.speed.speedup, float(row["speedup"]))
+
+    def test_baseline_ignores_the_environment(self):
+        _, [row] = self.sweep(*QUICK, NVIDIA_TF32_OVERRIDE="1")
+        self.assertLess(float(row["cublas_rms_error"]), 1e-6)
+
+    def test_too_large_is_skipped(self):
+        _, rows = self.sweep("--kernels", "naive", "--sizes", "100000,2000000000,9")
+        self.assertEqual([row["outcome"] for row in rows], ["skipped", "skipped", "ok"])
+        self.assertIn("needs 409.78 GiB", rows[0]["detail"])
+
+    def test_unsupported(self):
+        _, [row] = self.sweep("--kernels", "pipelined", "--sizes", "9", CPU_GPU_MACHINE="turing")
+        self.assertEqual((row["outcome"], row["tflops"]), ("unsupported", ""))
+        self.assertIn("8.0 or later", row["detail"])
+
+    def test_earlier_file_is_replaced_not_added_to(self):
+        self.write("new/out.csv", "old\n" * 1000)
+        self.assertEqual([row["kernel"] for row in self.sweep(*QUICK)[1]], ["naive"])
+
+    def test_default_files_never_collide(self):
+        for _ in range(2):
+            self.execute(EMULATED, "--sizes", "99999")
+        self.assertEqual(len(list(self.folder.glob("runs/sweep-*.csv"))), 2)
+
+    def test_unwritable_output(self):
+        for path, cause in {".": "Is a directory", "/dev/full": "No space left"}.items():
+            refusal = self.execute(EMULATED, *QUICK, "--out", path, status=2)
+            self.assertIn(f"cannot write {path}: {cause}", refusal.stderr)
+
+    def test_interrupt_keeps_finished_rows(self):
+        path = self.write("out.csv", "")
+        command = [EMULATED, "--kernels", "naive", "--sizes", "9:999:1", "--out", path]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as bench:
+            while not read_rows(path) and bench.poll() is None:
+                time.sleep(0.05)
+            bench.send_signal(signal.SIGINT)
+            table, _ = bench.communicate(timeout=60)
+        self.assertEqual(bench.returncode, 130)
+        self.assertEqual({row["outcome"] for row in read_rows(path)}, {"ok"})
+        self.assertIn(f"Wrote {len(read_rows(path))} row".encode(), table)
+
+    def test_once(self):
+        self.assertIn(
+            "naive, 9x9x9 col NN, on CPU emulator: ok",
+            self.execute(EMULATED, "once", *QUICK).stdout,
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()

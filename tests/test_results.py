@@ -1,0 +1,85 @@
+"""Reading result files, as they are written and as people save them again."""
+
+import random
+import unittest
+from dataclasses import replace
+
+from results import Shape, Speed, read_results
+from support import HEADER, ROWS, SAMPLE, InFolder
+from table import MAX_BYTES, InputError
+
+
+class Reading(InFolder):
+    def read(self, content):
+        return [replace(r, source=None) for r in read_results(self.write("in.csv", content))]
+
+    def test_clean_file(self):
+        first, *_, last = self.read(SAMPLE)
+        self.assertEqual((first.gpu, first.kernel, first.math), ("Card A", "naive", "fp32"))
+        self.assertEqual((first.shape, first.speed), (Shape(1000, 1000, 1000), Speed(0.5, 0.0125)))
+        self.assertEqual(first.conditions, ("column-major", "NN"))
+        self.assertEqual((last.outcome, last.speed), ("wrong", None))
+
+    def test_a_wrong_kernel_has_no_speed_whatever_the_file_says(self):
+        self.assertIsNone(self.read(SAMPLE.replace("wrong,,", "wrong,99,2"))[-1].speed)
+
+    def test_saved_in_other_ways(self):
+        chance, clean = random.Random(1), self.read(SAMPLE)
+        for _ in range(300):
+            delimiter, mark, group = chance.choice(
+                [",.,", ";,.", ";,\u00a0", "\t.,", "\t, ", ";.'"]
+            )
+            order = chance.sample(range(12), 12)
+            lines = chance.choice([[], ["My results", ""], [f"sep={delimiter}"]])
+            for line in [chance.choice([HEADER, HEADER.upper()]), *ROWS]:
+                cells = line.replace(".", "\0").split(",")
+                cells = [cell.replace("\0", mark).replace("1000", f"1{group}000") for cell in cells]
+                cells = [
+                    f'"{c}"' if delimiter in c or chance.random() < 0.3 else f"{c} " for c in cells
+                ]
+                lines.append(
+                    delimiter.join(cells[i] for i in order) + chance.choice(["", delimiter])
+                )
+                lines += chance.choice([[], [], [""], [delimiter * 11]])
+            text = chance.choice(["\n", "\r\n", "\r"]).join(lines)
+            encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+            self.assertEqual(self.read(text.encode(encoding)), clean, (encoding, text))
+
+    def test_joined_files(self):
+        self.assertEqual(self.read(SAMPLE + "\ufeff" + SAMPLE), 2 * self.read(SAMPLE))
+
+    def test_refusals_name_the_cause(self):
+        for content, cause in [
+            ("", "no column named"),
+            (HEADER, "no results"),
+            (SAMPLE.replace("tflops", "flops"), "no column named tflops"),
+            (SAMPLE.replace("layout", "m"), "line 1: two columns are named m"),
+            (SAMPLE.replace("8.125", "fast"), 'line 3: tflops is "fast"'),
+            (SAMPLE.replace("8.125", "nan"), 'line 3: tflops is "nan"'),
+            (SAMPLE.replace("8.125", "8,125"), "line 3: more cells"),
+            (SAMPLE.replace("0.5", '"0,5"'), 'line 2: tflops is "0,5"'),
+            (SAMPLE.replace("4096,ok", "40.5,ok"), "line 4: k is"),
+            (SAMPLE.replace("wrong", "so-so"), "line 5: outcome"),
+            (b"PK\x03\x04", "Save it as CSV"),
+            (b" " * (MAX_BYTES + 1), "limit of 64 MiB"),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex(InputError, cause):
+                self.read(content)
+
+    def test_damage_is_refused_or_harmless(self):
+        chance = random.Random(2)
+        for _ in range(1500):
+            data = bytearray(SAMPLE.encode())
+            for _ in range(chance.randint(1, 4)):
+                at = chance.randrange(len(data))
+                data[at : at + chance.randint(0, 3)] = [chance.choice(b'\0\xff\n",;.e-09')]
+            try:
+                results = self.read(bytes(data))
+            except InputError as error:
+                self.assertIn("in.csv", str(error))
+            else:
+                self.assertTrue(all(min(*r.shape, *(r.speed or [1])) > 0 for r in results))
+
+
+if __name__ == "__main__":
+    unittest.main()

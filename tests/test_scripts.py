@@ -1,0 +1,94 @@
+"""The scripts' own logic, in a copy of the checkout whose build step is already done."""
+
+import shutil
+import unittest
+
+from support import BUILD, ROOT, SAMPLE, InFolder, read_rows
+
+CHARTS = ["ladder", "speedup", "throughput"]
+
+
+class InCopy(InFolder):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(ROOT / "scripts", self.folder / "scripts")
+        with (self.folder / "scripts/setup.sh").open("a") as setup:
+            setup.write("build_target() { :; }\n")
+        (self.folder / "build").mkdir()
+        (self.folder / "build/sgemm-bench").symlink_to(BUILD / "tests/sgemm-bench-cpu")
+        self.write("results/card/sweep.csv", SAMPLE)
+
+    def drawn(self, folder):
+        return sorted(path.stem.split("-")[-1] for path in (self.folder / folder).glob("*.png"))
+
+
+class Run(InCopy):
+    def test_leaves_a_csv_and_plots(self):
+        self.execute("scripts/run", "--kernels", "naive", "--sizes", "9")
+        [csv] = self.folder.glob("runs/*.csv")
+        self.assertEqual([row["outcome"] for row in read_rows(csv)], ["ok"])
+        self.assertEqual(self.drawn("runs"), CHARTS)
+
+    def test_a_file_name_is_only_a_name(self):
+        self.execute("scripts/run", "--kernels", "naive", "--sizes", "9", "--out=-a $(b)/list")
+        self.assertEqual(self.drawn("-a $(b)"), CHARTS)
+
+    def test_no_gpu_draws_the_recorded_results(self):
+        done = self.execute("scripts/run", CPU_GPU_MACHINE="no-driver")
+        self.assertIn("no usable GPU here, so nothing was measured", done.stdout)
+        self.assertEqual(self.drawn("runs/recorded-card"), CHARTS)
+        self.assertEqual(self.drawn("results/card"), [])
+
+    def test_no_gpu_is_a_failure_when_a_file_was_asked_for(self):
+        self.execute("scripts/record", "card", status=3, CPU_GPU_MACHINE="no-driver")
+        self.assertEqual((self.folder / "results/card/sweep.csv").read_text(), SAMPLE)
+
+    def test_refusal_draws_nothing(self):
+        self.execute(
+            "scripts/run", "--out", self.write("old.csv", SAMPLE), "--sizes", "0", status=2
+        )
+        self.assertEqual(self.drawn("."), [])
+
+    def test_other_commands_pass_through(self):
+        self.assertIn("register-blocked", self.execute("scripts/run", "list").stdout)
+
+
+class Profile(InCopy):
+    def test_refusals(self):
+        for arguments, cause in [
+            (["tiled"], "one kernel and one size"),
+            (["tiled", "1,2"], "one kernel and one size"),
+            (["tiles", "9"], '"tiles" is not one of'),
+        ]:
+            self.assertIn(cause, self.execute("scripts/profile", *arguments, status=2).stderr)
+
+
+class SetUp(InCopy):
+    def with_tool(self, name, output, need, status=0):
+        """Runs a need_* function with a stand-in for a tool, and a fetch that only reports."""
+        self.write(f"bin/{name}", f"#!/bin/sh\necho '{output}'\n").chmod(0o755)
+        fetch = 'fetch() { echo "fetch $1"; exit; }'
+        script = f"source scripts/setup.sh; PATH=$PWD/bin:$PATH; {fetch}; {need}"
+        done = self.execute("bash", "-c", script, status=status)
+        return done.stdout + done.stderr
+
+    def test_cmake_is_fetched_only_if_too_old(self):
+        self.assertEqual(self.with_tool("cmake", "cmake version 3.100.0", "need_cmake"), "")
+        self.assertEqual(
+            self.with_tool("cmake", "cmake version 3.22.1", "need_cmake"), "fetch cmake\n"
+        )
+
+    def test_old_toolkit_will_not_do(self):
+        self.with_tool("nvcc", "Cuda compilation tools, release 12.4, V12.4.1", "will_do nvcc")
+        self.with_tool("nvcc", "Cuda compilation tools, release 11.5, V11.5.1", "will_do nvcc", 1)
+
+    def test_toolkit_is_not_fetched_for_a_driver_that_cannot_run_it(self):
+        self.assertEqual(
+            self.with_tool("nvidia-smi", "CUDA Version: 13.1 |", "fetch_toolkit"), "fetch cuda\n"
+        )
+        refusal = self.with_tool("nvidia-smi", "CUDA Version: 12.2 |", "fetch_toolkit", status=1)
+        self.assertIn("driver: CUDA 12.2, toolkit: CUDA 13.0", refusal)
+
+
+if __name__ == "__main__":
+    unittest.main()
