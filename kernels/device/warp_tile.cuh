@@ -87,6 +87,8 @@ struct WarpTile {
 
     template <bool READS_C>
     __device__ void store_rows(const rungs_problem &p, const Tile &tile, Staging &staging) const {
+        const int row0 = tile.row + row, col0 = tile.col + col + lane();
+        float *corner = p.c + (row0 * p.ldc + col0);
 #pragma unroll
         for (int i = 0; i < THREAD_ROWS; i++) {
 #pragma unroll
@@ -96,36 +98,28 @@ struct WarpTile {
                     s[1], s[0], s[3], s[2]};
             }
             __syncwarp();
-            store_staged<READS_C>(p, tile, staging, i / 4 * 4 * LANES_DOWN + i % 4);
-            __syncwarp();
-        }
-    }
 
-    // The staged rows belong 4 apart in C, starting `down` rows below the warp's corner. All of the
-    // old values are read before any is replaced, so that the reads overlap.
-    template <bool READS_C>
-    __device__ void store_staged(const rungs_problem &p, const Tile &tile, const Staging &staging,
-                                 int down) const {
-        const int row0 = tile.row + row, col0 = tile.col + col + lane();
-        float *corner = p.c + (row0 * p.ldc + col0);
-        float values[LANES_DOWN][COLS / 32];
+            // Visits this lane's outputs among the staged rows, which lie 4 apart in C.
+            const auto for_each_output = [&](auto visit) {
 #pragma unroll
-        for (int r = 0, i = down; r < LANES_DOWN; r++, i += 4) {
-            const float *c = corner + i * p.ldc;
+                for (int r = 0; r < LANES_DOWN; r++) {
+                    const int down = i / 4 * 4 * LANES_DOWN + i % 4 + 4 * r;
+                    auto *c = corner + down * p.ldc;
 #pragma unroll
-            for (int j = 0; j < COLS; j += 32) {
-                float &value = values[r][j / 32];
-                const bool own = owns(p, tile, row0 + i, col0 + j);
-                value = p.alpha * staging.at[r][j + (lane() ^ 1)];
-                if (READS_C) value = fmaf(p.beta, own ? c[j] : 0.0f, value);
-            }
-        }
-#pragma unroll
-        for (int r = 0, i = down; r < LANES_DOWN; r++, i += 4) {
-            float *c = corner + i * p.ldc;
-#pragma unroll
-            for (int j = 0; j < COLS; j += 32)
-                if (owns(p, tile, row0 + i, col0 + j)) c[j] = values[r][j / 32];
+                    for (int j = 0; j < COLS; j += 32)
+                        visit(r, j, c + j, owns(p, tile, row0 + down, col0 + j));
+                }
+            };
+            // All of the old values are read before any is replaced, so that the reads overlap.
+            float values[LANES_DOWN][COLS / 32];
+            for_each_output([&](int r, int j, const float *c, bool own) {
+                values[r][j / 32] = p.alpha * staging.at[r][j + (lane() ^ 1)];
+                if (READS_C) values[r][j / 32] = fmaf(p.beta, own ? *c : 0.0f, values[r][j / 32]);
+            });
+            for_each_output([&](int r, int j, float *c, bool own) {
+                if (own) *c = values[r][j / 32];
+            });
+            __syncwarp();
         }
     }
 };
