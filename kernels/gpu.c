@@ -33,10 +33,11 @@ static rungs_status explain_no_code(int device) {
     int major = 0, minor = 0;
     cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
     cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
-    return rungs_fail(RUNGS_NO_GPU,
-                      "this build has no code for this GPU (compute capability %d.%d). Rebuild "
-                      "with cmake -B build -DCMAKE_CUDA_ARCHITECTURES=%d%d",
-                      major, minor, major, minor);
+    return rungs_fail(
+        RUNGS_NO_GPU,
+        "this build has no code for this GPU (compute capability %d.%d). Rebuild with cmake -B "
+        "build -DCMAKE_CUDA_ARCHITECTURES=%d%d, using a toolkit that knows it",
+        major, minor, major, minor);
 }
 
 rungs_status rungs_query_gpu(rungs_gpu *gpu) {

@@ -52,7 +52,9 @@ static const char *missing(const rungs_kernel *kernel, const rungs_gpu *gpu) {
 rungs_status rungs_choose_kernel(const rungs_gpu *gpu, const rungs_kernel **kernel) {
     if (*kernel == NULL) {
         int rung = KERNEL_COUNT - 1;
-        while (rung > 0 && missing(kernels[rung], gpu)) rung--;
+        while (rung > 0 &&
+               (missing(kernels[rung], gpu) || strcmp(kernels[rung]->math, "fp32") != 0))
+            rung--;
         *kernel = kernels[rung];
     }
     const char *need = missing(*kernel, gpu);

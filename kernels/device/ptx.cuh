@@ -11,8 +11,10 @@
 #endif
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #define HOPPER_PTX(...) asm volatile(__VA_ARGS__)
+constexpr bool TARGET_IS_HOPPER = true;
 #else
 #define HOPPER_PTX(...) __trap()
+constexpr bool TARGET_IS_HOPPER = false;
 #endif
 
 // The shared memory whose size the launch gave.

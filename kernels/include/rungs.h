@@ -36,7 +36,8 @@ RUNGS_API rungs_status rungs_destroy(rungs_handle handle);
 /* The stream for later products; at first the default stream. */
 RUNGS_API rungs_status rungs_set_stream(rungs_handle handle, struct CUstream_st *stream);
 
-/* The kernel for later products. At first, and after NULL: the highest rung that the GPU runs. */
+/* The kernel for later products. At first, and after NULL: the highest FP32 rung that the GPU runs.
+ */
 RUNGS_API rungs_status rungs_set_kernel(rungs_handle handle, const char *name);
 
 /* Queues C = alpha op(A) op(B) + beta C and returns without waiting. op(A) is m x k, op(B) is k x n

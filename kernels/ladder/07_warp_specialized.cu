@@ -79,6 +79,7 @@ __device__ void consume(const rungs_problem &p, B &block) {
 
 template <typename B>
 __global__ __launch_bounds__(THREADS, 1) void warp_specialized(rungs_problem p) {
+    if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
     B &block = *(B *)dynamic_shared();
     if (threadIdx.x < STAGES) {
         barrier_init(&block.full[threadIdx.x], PRODUCERS);

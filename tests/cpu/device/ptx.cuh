@@ -3,6 +3,8 @@
 #include <cassert>
 #include <cuda_runtime.h>
 
+constexpr bool TARGET_IS_HOPPER = true;
+
 inline void *dynamic_shared() {
     return cpu::block_shared_memory();
 }
