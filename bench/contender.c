@@ -75,14 +75,23 @@ static bool choose_named(const contender_list *all, const char *names, contender
     }
 }
 
-bool choose_contenders(const char *names, contender_list *chosen, message *why) {
-    const contender_list all = all_contenders();
-    for (int i = 0; i < all.count; i++)
-        if (!is_math_class(all.at[i].math))
+bool check_descriptors(const contender_list *all, message *why) {
+    for (const contender *c = all->at; c < all->at + all->count; c++) {
+        if (find(all, c->name, strlen(c->name)) != c)
+            return explain(
+                why, "two kernels are named %s: change .name in the new one's descriptor", c->name);
+        if (!is_math_class(c->math))
             return explain(
                 why,
                 "the descriptor of %s names no math class that can be verified, such as \"fp32\"",
-                all.at[i].name);
+                c->name);
+    }
+    return true;
+}
+
+bool choose_contenders(const char *names, contender_list *chosen, message *why) {
+    const contender_list all = all_contenders();
+    if (!check_descriptors(&all, why)) return false;
     chosen->count = 0;
     if (names != NULL) return choose_named(&all, names, chosen, why);
     for (int i = 0; i < all.count; i++)

@@ -24,6 +24,9 @@ extern const contender baseline;
 
 contender_list all_contenders(void);
 
+/* A kernel that shares a name would never be run, and so never be found wrong. */
+bool check_descriptors(const contender_list *all, message *why);
+
 /* Names between commas; a repeat counts once. NULL chooses all whose math is fp32. */
 bool choose_contenders(const char *names, contender_list *chosen, message *why);
 

@@ -119,7 +119,7 @@ int gpu_attribute(const gpu *g, enum cudaDeviceAttr attribute) {
 }
 
 const char *gpu_finish(gpu *g) {
-    const cudaError_t error = cudaStreamSynchronize(g->stream);
+    const cudaError_t error = cudaDeviceSynchronize();
     if (error == cudaSuccess) return NULL;
     g->lost = true;
     return cudaGetErrorString(error);

@@ -42,7 +42,8 @@ void gpu_close(gpu *g);
 
 int gpu_attribute(const gpu *g, enum cudaDeviceAttr attribute);
 
-/* Waits for the stream. Returns NULL, or what went wrong. */
+/* Waits for every stream, so that one kernel's stray work is never blamed on the next. Returns
+ * NULL, or what went wrong. */
 const char *gpu_finish(gpu *g);
 
 /* For the harness's own calls to CUDA, cuBLAS and cuRAND: a failure ends the program. */

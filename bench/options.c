@@ -233,6 +233,7 @@ static bool parse_flag(int argc, const char *const *argv, int *at, bool *given, 
     const int found = find_flag(word, length);
     if (found < 0) return explain(why, "there is no flag \"%.60s\"", word);
     const flag *f = &flags[found];
+    if (given[found]) return explain(why, "%s is given twice. A list takes commas", f->name);
     given[found] = true;
 
     const char *value = word[length] == '=' ? word + length + 1 : NULL;

@@ -49,10 +49,20 @@ bool output_open(output *out, const char *path, message *why) {
     return out->file != NULL || cannot_write(out, why);
 }
 
+/* Not if it is a pipe, or a log that the shell opened, as with --out /dev/stdout. */
+static bool empty_file(FILE *file) {
+    struct stat mine, other;
+    if (fstat(fileno(file), &mine) != 0) return false;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fstat(stream, &other) == 0 && other.st_dev == mine.st_dev &&
+            other.st_ino == mine.st_ino)
+            return true;
+    return !S_ISREG(mine.st_mode) || ftruncate(fileno(file), 0) == 0;
+}
+
 bool output_row(output *out, const run_facts *run, const row *r, message *why) {
     if (out->rows == 0) {
-        /* A pipe or a terminal has nothing to truncate. */
-        if (ftruncate(fileno(out->file), 0) != 0 && errno != EINVAL) return cannot_write(out, why);
+        if (!empty_file(out->file)) return cannot_write(out, why);
         csv_result_header(out->file);
     }
     csv_result(out->file, run, r);

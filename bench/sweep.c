@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "display.h"
 #include "output.h"
+#include "stream_check.h"
 
 typedef struct sweep {
     gpu *gpu;
@@ -71,6 +72,8 @@ static void run_problem(sweep *s, const problem *p, int index) {
     for (int i = 1; i < s->entrant_count && !must_stop(s); i++) {
         row r = {&s->entrants[i], *p, verdicts[i], verdicts[0].rms_error};
         show_progress(index, s->problem_count, title.text, r.who->name);
+        const bool ran = r.verdict.outcome == OUTCOME_OK || r.verdict.outcome == OUTCOME_WRONG;
+        if (ran && !s->gpu->lost) check_stream(s->gpu, s->watch.gate, r.who, &r.verdict);
         if (r.verdict.outcome == OUTCOME_OK) time_row(s, &t, &r);
         if (!interrupted()) record(s, &r);
     }

@@ -146,14 +146,16 @@ void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *v
     fill_with_integers(g, t);
     compute_reference(g, t);
     run_check(g, t, &(check){"exact integers", DEMAND_EQUAL}, contenders, count, verdicts);
-    t->problem = given;
     if (!g->lost) {
         fill_with_pattern(g, t, INPUT_UNIFORM);
         compute_reference(g, t);
         run_check(g, t, &(check){"random input", DEMAND_BOUND_AND_RMS}, contenders, count,
                   verdicts);
     }
-    if (!g->lost && given.input != INPUT_UNIFORM) {
+    /* Only now the user's alpha and beta, which could drown the product or overflow it. */
+    const bool same_scalars = t->problem.alpha == given.alpha && t->problem.beta == given.beta;
+    t->problem = given;
+    if (!g->lost && (given.input != INPUT_UNIFORM || !same_scalars)) {
         fill_with_pattern(g, t, given.input);
         compute_reference(g, t);
         run_check(g, t, &(check){"chosen input", DEMAND_BOUND}, contenders, count, verdicts);

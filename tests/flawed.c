@@ -26,6 +26,7 @@ static void misread_inputs(const contender *self, problem *p, host_matrix x[MATR
     if (is(self, "drops the tail of k")) p->size.k -= p->size.k % 16;
     if (is(self, "ignores beta")) p->beta = 0;
     if (is(self, "ignores alpha")) p->alpha = 1;
+    if (is(self, "rounds alpha")) p->alpha = rintf(p->alpha);
     if (is(self, "rounds to TF32")) round_to_11_bits(&x[MATRIX_A]);
     if (is(self, "multiplies B by A")) {
         const host_matrix a = x[MATRIX_A];

@@ -111,6 +111,11 @@ class Sweep(InFolder):
             self.execute(EMULATED, "--sizes", "99999")
         self.assertEqual(len(list(self.folder.glob("runs/sweep-*.csv"))), 2)
 
+    def test_a_log_is_not_truncated(self):
+        log = self.write("log", "earlier\n")
+        self.execute("sh", "-c", '"$@" --out /dev/stdout >>log', "sh", EMULATED, *QUICK)
+        self.assertRegex(log.read_text(), "^earlier\ngpu,kernel")
+
     def test_unwritable_output(self):
         for path, cause in {".": "Is a directory", "/dev/full": "No space left"}.items():
             refusal = self.execute(EMULATED, *QUICK, "--out", path, status=2)

@@ -38,6 +38,7 @@ static void test_examples(void) {
         {"--sizes", "--sizes needs a value"},
         {"--out --dry-run", "--out needs a value"},
         {"--sizes 128 256", "commas, not spaces"},
+        {"--sizes 8 --sizes=9", "--sizes is given twice"},
         {"--alpha nan", "--alpha is \"nan\""},
         {"--alpha 0", "other than 0"},
         {"--beta 1e99", "a float can hold"},

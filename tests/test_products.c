@@ -85,9 +85,11 @@ static void try_every_way_of_copying(int kernels) {
     }
 }
 
-/* The top rung picks its tile by how many multiprocessors there are to fill. These shapes fall just
- * short of whole waves of each tile, and the last takes its blocks through several tiles. */
+/* warp-specialized picks its tile by how many multiprocessors there are to fill. These shapes fall
+ * just short of whole waves of each tile, and the last takes its blocks through several tiles. */
 static void try_every_tile(int kernels) {
+    int first = 0;
+    while (strcmp(rungs_kernel_name(first), "warp-specialized") != 0) first++;
     static const int tiles[][2] = {{128, 256}, {192, 128}, {128, 128},
                                    {64, 128},  {64, 64},   {384, 256}};
     int multiprocessors = 0, down = 1;
@@ -99,7 +101,7 @@ static void try_every_tile(int kernels) {
                                 multiprocessors / down * tiles[i][1] - 4 + way, 70};
             const problem p = {size,       .row_major = true,  .transa = way, .transb = way,
                                .alpha = 2, .beta = (float)way, .seed = i};
-            try_problem(&p, kernels - 1, kernels);
+            try_problem(&p, first, kernels);
         }
     }
 }

@@ -33,7 +33,7 @@ static int sweep(const contender_list *kernels) {
 /* Right while it is verified, which takes two calls, and idle once it is timed. */
 static const char *run_only_twice(const contender *self, const gpu *on, const trial *t) {
     static int calls;
-    return ++calls <= 2 ? baseline.run(self, on, t) : NULL;
+    return t->problem.size.m != 20 || ++calls <= 2 ? baseline.run(self, on, t) : NULL;
 }
 
 static void test_wrong_kernels_get_no_figure(void) {
@@ -48,6 +48,23 @@ static void test_wrong_kernels_get_no_figure(void) {
     EXPECT_TEXT(lines[4], ",ok,");
 }
 
+static const char *run_on_default_stream(const contender *self, const gpu *on, const trial *t) {
+    const contender naive = all_contenders().at[0];
+    (void)self;
+    MUST(rungs_set_stream(on->rungs, NULL));
+    const char *refusal = naive.run(&naive, on, t);
+    MUST(rungs_set_stream(on->rungs, on->stream));
+    return refusal;
+}
+
+static void test_launcher_that_forgets_the_stream(void) {
+    const contender_list kernels = {{{"astray", "", "fp32", run_on_default_stream}, baseline}, 2};
+    EXPECT(sweep(&kernels) == EXIT_WRONG, "the exit code");
+    EXPECT_TEXT(lines[1], ",wrong,,,,,,,,,,");
+    EXPECT_TEXT(lines[1], "not queued on the stream");
+    EXPECT_TEXT(lines[2], ",ok,");
+}
+
 /* The host contender synchronises, so a stream that was held for good would deadlock it. */
 static void test_launcher_that_synchronises(void) {
     const contender_list kernels = {{flawed("right")}, 1};
@@ -55,10 +72,22 @@ static void test_launcher_that_synchronises(void) {
     EXPECT_TEXT(lines[1], ",unblocked,");
 }
 
+static void test_descriptors(void) {
+    contender_list kernels = {{flawed("Cublas"), baseline}, 2};
+    message why;
+    EXPECT(!check_descriptors(&kernels, &why), "a name used twice");
+    EXPECT_TEXT(why.text, "two kernels are named cublas");
+    kernels.at[0] = (contender){"mine", "", "fp31"};
+    EXPECT(!check_descriptors(&kernels, &why), "an unknown math class");
+    EXPECT_TEXT(why.text, "mine names no math class");
+}
+
 int main(void) {
     const int code = gpu_open(&g, 0);
     if (code != EXIT_OK) return code;
+    test_descriptors();
     test_wrong_kernels_get_no_figure();
+    test_launcher_that_forgets_the_stream();
     test_launcher_that_synchronises();
     gpu_close(&g);
     return conclude();

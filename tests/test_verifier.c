@@ -13,6 +13,8 @@ static const problem plain = {.size = {35, 35, 35}, .alpha = 1, .pad = 2};
 static const problem scaled = {.size = {35, 20, 19}, .row_major = true, .alpha = 0.3f, .beta = 3};
 /* So deep that TF32's error passes the bound on every element. */
 static const problem deep = {.size = {16, 16, 4096}, .alpha = 1};
+static const problem drowned = {.size = {16, 16, 4096}, .alpha = 0.001f, .beta = 1};
+static const problem overflowing = {.size = {16, 16, 4096}, .alpha = 3e38f};
 
 static const struct {
     const char *flaw;
@@ -33,6 +35,9 @@ static const struct {
     {"one fraction off", &plain, "random input: 1 of 1225"},
     {"rounds to TF32", &plain, "random input"},
     {"rounds to TF32", &deep, "as if computed in lower precision"},
+    {"rounds to TF32", &drowned, "as if computed in lower precision"},
+    {"rounds to TF32", &overflowing, "as if computed in lower precision"},
+    {"rounds alpha", &scaled, "chosen input"},
     {"replays its first result", &plain, "random input"},
     {"writes before C", &plain, "wrote 1 floats outside C"},
     {"writes past C", &scaled, "wrote 1 floats outside C"},

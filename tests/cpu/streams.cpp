@@ -15,6 +15,7 @@ struct CUevent_st {
 namespace {
 
 constexpr size_t DEFAULT_SHARED_BYTES = size_t{48} << 10;
+constexpr int MOST_SHARED_BYTES = 227 << 10; // on Hopper
 
 std::map<cudaStream_t, std::vector<std::function<void()>>> queues;
 std::map<const void *, size_t> granted_shared_bytes;
@@ -49,7 +50,9 @@ uint64_t cpu::nanoseconds() {
 }
 
 cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int value) {
-    if (attr == cudaFuncAttributeMaxDynamicSharedMemorySize) granted_shared_bytes[func] = value;
+    if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize || value > MOST_SHARED_BYTES)
+        return cudaErrorInvalidValue;
+    granted_shared_bytes[func] = value;
     return cudaSuccess;
 }
 

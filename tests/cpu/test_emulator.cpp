@@ -51,6 +51,8 @@ int main() {
     EXPECT(!shifts_right(Flaw::NO_WAIT, false), "a copy that is not waited for");
     EXPECT(launch(meet, {dim3(1, 65536), THREADS, nullptr}, Flaw::NONE) != cudaSuccess,
            "a grid past the limit");
+    EXPECT(launch(meet, {1, THREADS, nullptr, 1 << 20}, Flaw::NONE) != cudaSuccess,
+           "too much shared memory");
     EXPECT(ends(Flaw::NONE), "a barrier that all reach");
     EXPECT(!ends(Flaw::NO_ARRIVAL), "a deadlock");
     return conclude();
