@@ -2,9 +2,10 @@
 
 import math
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import cycle
 from statistics import median
 
 import matplotlib as mpl
@@ -13,10 +14,20 @@ from matplotlib.figure import Figure
 
 from results import Result, Shape, Speed
 
-# Okabe and Ito's palette for colour-blind readers, with grey in place of its pale yellow. The
-# markers differ too, so no line depends on colour alone.
-COLOURS = ["#8c8c8c", "#cc79a7", "#e69f00", "#009e73", "#56b4e9", "#0072b2", "#d55e00"]
-MARKERS = "v^<>sDoPX"
+# Colours for colour-blind readers: Okabe and Ito's for the rungs, and Paul Tol's for any other
+# kernel. The markers differ too, so no line depends on colour alone.
+RUNG_LOOKS = {
+    "naive": ("#8c8c8c", "v"),
+    "coalesced": ("#cc79a7", "^"),
+    "tiled": ("#e69f00", "<"),
+    "register-blocked": ("#009e73", ">"),
+    "vectorized": ("#56b4e9", "s"),
+    "pipelined": ("#0072b2", "D"),
+    "warp-specialized": ("#d55e00", "o"),
+    "cublas": ("#222222", "x"),
+}
+OTHER_LOOKS = [("#882255", "P"), ("#332288", "X"), ("#999933", "*"), ("#117733", "h")]
+FILE_LINES = ["-", ":", "-."]
 BASELINE = "cublas"
 BASELINE_LABEL = "cuBLAS (fp32)"
 MOST_TICKS = 20
@@ -31,10 +42,16 @@ class Series:
     label: str
     colour: str
     marker: str
+    line: str
     results: dict[Shape, Result]
 
     def speed(self, shape: Shape) -> Speed | None:
         return self.results[shape].speed if shape in self.results else None
+
+    def gaps(self) -> str:
+        """Why some sizes have no point."""
+        outcomes = Counter(r.outcome for r in self.results.values() if not r.speed)
+        return "".join(f", {count} {outcome}" for outcome, count in outcomes.items())
 
 
 def shorten(name: str) -> str:
@@ -48,16 +65,22 @@ def kernel_series(results: list[Result]) -> list[Series]:
         sources[r.kernel, r.shape].add(r.source)
     repeated = {kernel for (kernel, _), files in sources.items() if len(files) > 1}
 
-    by_label: dict[str, dict[Shape, Result]] = defaultdict(dict)
+    files = list(dict.fromkeys(r.source for r in results))
+    looks, other_looks = dict(RUNG_LOOKS), cycle(OTHER_LOOKS)
+    by_label: dict[str, Series] = {}
     for r in results:
-        if r.kernel != BASELINE:
-            source = f", {shorten(str(r.source))}" if r.kernel in repeated else ""
-            by_label[f"{shorten(r.kernel)} ({shorten(r.math)}){source}"][r.shape] = r
-    first = len(COLOURS) - len(by_label)  # the last kernel gets the strongest colour
-    return [
-        Series(label, COLOURS[i % len(COLOURS)], MARKERS[i % len(MARKERS)], rows)
-        for i, (label, rows) in enumerate(by_label.items(), first)
-    ]
+        label, line = f"{shorten(r.kernel)} ({shorten(r.math)})", FILE_LINES[0]
+        if r.kernel in repeated:
+            label += f", {shorten(str(r.source))}"
+            line = FILE_LINES[files.index(r.source) % len(FILE_LINES)]
+        if r.kernel not in looks:
+            looks[r.kernel] = next(other_looks)
+        by_label.setdefault(label, Series(label, *looks[r.kernel], line, {})).results[r.shape] = r
+    return list(by_label.values())
+
+
+def without_baseline(results: list[Result]) -> list[Result]:
+    return [r for r in results if r.kernel != BASELINE]
 
 
 def baseline_tflops(results: list[Result]) -> dict[Shape, float]:
@@ -108,12 +131,17 @@ def by_size(
     figure, axes = new_chart(results, title, 5.2)
     shapes, baseline = timed_shapes(results), baseline_tflops(results)
     lines = []
-    for series in kernel_series(results):
+    # Timed alone, cuBLAS against itself is what the reader wants to see.
+    for series in kernel_series(without_baseline(results) or results):
         values = [value(speed) if (speed := series.speed(s)) else math.nan for s in shapes]
-        if not all(map(math.isnan, values)):
-            lines += axes.plot(
-                values, color=series.colour, marker=series.marker, markersize=5, label=series.label
-            )
+        lines += axes.plot(
+            values,
+            color=series.colour,
+            marker=series.marker,
+            markersize=5,
+            linestyle=series.line,
+            label=series.label + series.gaps(),
+        )
     lines.reverse()  # the top rung first, as on the chart
     values = [value(Speed(baseline[shape], 1)) for shape in shapes]
     lines += axes.plot(values, "k.--", linewidth=1.2, label=BASELINE_LABEL)
@@ -144,7 +172,9 @@ def ladder(results: list[Result]) -> Figure:
     """At 4096 if that was timed, and otherwise at the largest size."""
     shapes = timed_shapes(results)
     shape = LADDER_SHAPE if LADDER_SHAPE in shapes else shapes[-1]
-    rungs = [series for series in kernel_series(results) if shape in series.results]
+    rungs = [
+        series for series in kernel_series(without_baseline(results)) if shape in series.results
+    ]
     title = f"SGEMM at {shape.m} x {shape.n} x {shape.k}"
     figure, axes = new_chart(results, title, min(1.9 + 0.36 * len(rungs), 30))
 

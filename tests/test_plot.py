@@ -9,7 +9,7 @@ from matplotlib.text import Text
 
 import charts
 from results import read_results
-from support import ROOT, SAMPLE, InFolder
+from support import HEADER, ROOT, SAMPLE, InFolder
 
 
 def texts(figure):
@@ -31,11 +31,19 @@ class Charts(InFolder):
     def test_lines_hold_the_figures_and_leave_out_wrong_kernels(self):
         self.assertEqual(
             lines(charts.throughput(self.results())),
-            {"naive (fp32)": [0.5, 1.25], "tiled (fp32)": [8.125, None], "cuBLAS (fp32)": [40, 50]},
+            {
+                "naive (fp32)": [0.5, 1.25],
+                "tiled (fp32), 1 wrong": [8.125, None],
+                "cuBLAS (fp32)": [40, 50],
+            },
         )
         speedups = lines(charts.speedup(self.results()))
         self.assertEqual(speedups["naive (fp32)"], [0.0125, 0.025])
         self.assertEqual(speedups["cuBLAS (fp32)"], [1, 1])
+
+    def test_cublas_alone_shows_its_measured_ratio(self):
+        alone = self.results(f"{HEADER}\nCard A,cublas,fp32,col,N,N,9,9,9,ok,2,1.11")
+        self.assertEqual(lines(charts.speedup(alone))["cublas (fp32)"], [1.11])
 
     def test_ladder(self):
         figure = charts.ladder(self.results())
