@@ -19,6 +19,7 @@ constexpr bool TARGET_IS_HOPPER = false;
 
 // The shared memory whose size the launch gave.
 __device__ inline void *dynamic_shared() {
+    // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory is never initialised
     extern __shared__ __align__(128) unsigned char bytes[];
     return bytes;
 }
