@@ -98,9 +98,10 @@ static void test_reported_error(uint32_t seed) {
     p.seed = seed;
     const double error = judge("right", &p).rms_error;
     EXPECT(error > 0x1p-27 && error < 0x1p-24, "the RMS error");
-    EXPECT(judge("right", &p).rms_error == error, "the same seed");
+    /* A GPU adds the squares in any order, so the last bits of a double may differ. */
+    EXPECT(fabs(judge("right", &p).rms_error / error - 1) < 1e-12, "the same seed");
     p.seed++;
-    EXPECT(judge("right", &p).rms_error != error, "another seed");
+    EXPECT(fabs(judge("right", &p).rms_error / error - 1) > 1e-6, "another seed");
 }
 
 int main(void) {
