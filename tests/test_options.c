@@ -1,6 +1,7 @@
 /* The command line. */
 #include <math.h>
 
+#include "contender.h"
 #include "expect.h"
 #include "options.h"
 
@@ -89,12 +90,37 @@ static void test_random_words(uint64_t *state) {
         EXPECT(why.text[0] != '\0', line.text);
 }
 
+/* A list gives each of its kernels once, or is refused if any item is not a kernel's name. */
+static void test_random_kernels(uint64_t *state) {
+    static const char *const items[] = {"naive",   " Naive ", "tiled", "TILED",      "cublas",
+                                        "cublas ", "",        "tile",  "naive tiled"};
+    enum { KERNELS = 3 }; /* each is spelt in two ways, and the items after those are bad */
+    bool named[KERNELS] = {false}, valid = true;
+    message list = {""};
+    for (int i = 0, count = 1 + random_below(state, 5); i < count; i++) {
+        const int item = random_below(state, COUNT_OF(items));
+        const message before = list;
+        explain(&list, "%s%s%s", before.text, i > 0 ? "," : "", items[item]);
+        if (item < 2 * KERNELS)
+            named[item / 2] = true;
+        else
+            valid = false;
+    }
+    contender_list kernels;
+    EXPECT(choose_contenders(list.text, &kernels, &why) == valid, list.text);
+    if (valid)
+        EXPECT(kernels.count == named[0] + named[1] + named[2], list.text);
+    else
+        EXPECT_TEXT(why.text, "is not one of naive,");
+}
+
 int main(void) {
     test_examples();
     uint64_t state = 1;
     for (int i = 0; i < 5000; i++) {
         test_repeat_flags(&state);
         test_random_words(&state);
+        test_random_kernels(&state);
     }
     return conclude();
 }
