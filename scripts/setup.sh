@@ -65,11 +65,10 @@ need_cmake() {
 }
 
 need_compiler() {
-    if ! have make && have ninja; then
-        export CMAKE_GENERATOR=Ninja
-    elif ! have make || ! have "${CC:-cc}" || ! have "${CXX:-c++}"; then
+    if ! { have make || have ninja; } || ! have "${CC:-cc}" || ! have "${CXX:-c++}"; then
         fail "this needs gcc, g++ and make. On Debian or Ubuntu: sudo apt install build-essential"
     fi
+    have make || export CMAKE_GENERATOR=Ninja
 }
 
 # Whether this nvcc is new enough, and comes with the libraries.

@@ -78,6 +78,9 @@ class SetUp(InCopy):
             self.with_tool("cmake", "cmake version 3.22.1", "need_cmake"), "fetch cmake\n"
         )
 
+    def test_ninja_does_not_stand_in_for_a_compiler(self):
+        self.assertIn("needs gcc", self.with_tool("ninja", "", "PATH=bin; need_compiler", status=1))
+
     def test_old_toolkit_will_not_do(self):
         self.with_tool("nvcc", "Cuda compilation tools, release 12.4, V12.4.1", "will_do nvcc")
         self.with_tool("nvcc", "Cuda compilation tools, release 11.5, V11.5.1", "will_do nvcc", 1)
