@@ -28,9 +28,9 @@ void complain(const char *format, ...) {
     fputc('\n', stderr);
 }
 
-void *resize_array(void *array, size_t count, size_t size) {
-    void *resized = realloc(array, count * size);
-    if (resized != NULL) return resized;
+void *allocate_array(size_t count, size_t size) {
+    void *array = malloc(count * size);
+    if (array != NULL) return array;
     complain("out of host memory");
     exit(EXIT_WRONG);
 }

@@ -48,7 +48,7 @@ bool explain(message *why, const char *format, ...) __attribute__((format(printf
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Never NULL: ends the program if the host has no memory left. */
-void *resize_array(void *array, size_t count, size_t size);
+void *allocate_array(size_t count, size_t size);
 
 /* After catch_interrupts(), the first Ctrl-C only makes interrupted() true. */
 void catch_interrupts(void);

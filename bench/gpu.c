@@ -69,9 +69,9 @@ static int choose_device(int device) {
 }
 
 static int open_libraries(gpu *g) {
-    const versions v = installed_versions();
     const cublasStatus_t status = cublasCreate(&g->cublas);
     if (status != CUBLAS_STATUS_SUCCESS) {
+        const versions v = installed_versions();
         complain("no usable GPU: cuBLAS %s does not start (%s) on a driver for CUDA %d.%d. Check "
                  "that the GPU has free memory, and that LD_LIBRARY_PATH names no other toolkit",
                  version_text(v.cublas).text, cublasGetStatusString(status), v.driver.major,

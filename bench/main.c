@@ -40,7 +40,7 @@ int main(int argc, char **argv) {
         complain("%s (see --help)", why.text);
         return EXIT_USAGE;
     }
-    if (chosen.dry_run && chosen.command < COMMAND_HELP) {
+    if (chosen.dry_run) {
         list_problems(&chosen);
         return EXIT_OK;
     }

@@ -258,6 +258,7 @@ bool parse_options(int argc, const char *const *argv, options *chosen, message *
         const bool help = strcmp(argv[at], "--help") == 0 || strcmp(argv[at], "-h") == 0;
         if (help || strcmp(argv[at], "--version") == 0) {
             chosen->command = help ? COMMAND_HELP : COMMAND_VERSION;
+            chosen->dry_run = false;
             return true;
         }
         const bool understood = argv[at][0] == '-' ? parse_flag(argc, argv, &at, given, chosen, why)

@@ -109,7 +109,7 @@ int command_sweep(gpu *g, const options *chosen, const contender_list *kernels) 
 
     if (!output_open(&s.out, chosen->out, &s.write_error)) return report(&s);
     s.watch = stopwatch_create(g, chosen->warm_cache);
-    s.rows = resize_array(NULL, (size_t)s.problem_count * kernels->count, sizeof *s.rows);
+    s.rows = allocate_array((size_t)s.problem_count * kernels->count, sizeof *s.rows);
     for (int i = 0; i < s.problem_count && !must_stop(&s) && !g->lost; i++) {
         const problem p = problem_at(chosen, i);
         run_problem(&s, &p, i);

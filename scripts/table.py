@@ -77,7 +77,7 @@ def split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]
 
 
 def as_names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[ -]", "_", cell.lower()) for cell in cells]
+    return [cell.lower() for cell in cells]
 
 
 def find_header(path: Path, lines: list[str], required: set[str]) -> tuple[int, str]:
@@ -100,7 +100,7 @@ def read_records(path: Path, required: set[str]) -> list[Record]:
         names: list[str] = []
         for line, cells in split(lines[start:], delimiter):
             where = f"{path}, line {start + line}"
-            if required <= {cell.lower() for cell in cells}:  # again, where files were joined
+            if required <= set(as_names(cells)):  # again, where files were joined
                 names = as_names(cells)
                 if repeated := [name for name in required if names.count(name) > 1]:
                     raise InputError(f"{where}: two columns are named {min(repeated)}")

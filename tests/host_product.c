@@ -12,7 +12,7 @@ host_matrix host_matrix_create(const problem *p, matrix_role role) {
     else
         x.ld = x.row_step = x.cols + p->pad;
     x.floats = (x.rows - 1) * x.row_step + (x.cols - 1) * x.col_step + 1;
-    x.at = resize_array(NULL, x.floats, sizeof *x.at);
+    x.at = allocate_array(x.floats, sizeof *x.at);
     for (size_t i = 0; i < x.floats; i++) x.at[i] = NAN;
     return x;
 }

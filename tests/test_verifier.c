@@ -72,7 +72,7 @@ static void test_reference_against_host_loop(const problem *p) {
     host_matrix x[MATRIX_ROLES];
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) x[role] = download(&g, &t, role);
     const size_t count = (size_t)p->size.m * p->size.n;
-    double *reference = resize_array(NULL, count, sizeof *reference);
+    double *reference = allocate_array(count, sizeof *reference);
     MUST(cudaMemcpyAsync(reference, t.wide[MATRIX_C], count * sizeof *reference, cudaMemcpyDefault,
                          g.stream));
     MUST(cudaStreamSynchronize(g.stream));
