@@ -29,6 +29,16 @@ static rungs_status check_size(const char *name, int64_t size) {
     return rungs_fail(RUNGS_BAD_ARGUMENT, "%s is %" PRId64 ", but must be 0 or more", name, size);
 }
 
+rungs_status rungs_check_sizes(int64_t m, int64_t n, int64_t k) {
+    if (check_size("m", m) || check_size("n", n) || check_size("k", k)) return RUNGS_BAD_ARGUMENT;
+    const int64_t side = m > n ? m : n;
+    if (m == 0 || n == 0 || k <= MAX_FLOATS / side) return RUNGS_SUCCESS;
+    return rungs_fail(RUNGS_BAD_ARGUMENT,
+                      "k is %" PRId64 ", but must be at most %" PRId64
+                      ": a matrix may span no more than 2^60 floats",
+                      k, MAX_FLOATS / side);
+}
+
 static rungs_status check_matrix(rungs_layout layout, stored_matrix x) {
     const bool row_major = layout == RUNGS_ROW_MAJOR;
     const int64_t length = row_major ? x.cols : x.rows, count = row_major ? x.rows : x.cols;

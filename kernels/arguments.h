@@ -19,6 +19,9 @@ typedef struct rungs_arguments {
 /* Names the first bad argument, its value and what is allowed. */
 rungs_status rungs_check_arguments(const rungs_arguments *call);
 
+/* For sizes that come with no matrices: they must be those of a call that could be made. */
+rungs_status rungs_check_sizes(int64_t m, int64_t n, int64_t k);
+
 /* False when the product is zero, so that the call only scales C. */
 static inline bool rungs_has_product(const rungs_arguments *call) {
     return call->k != 0 && call->alpha != 0.0f;

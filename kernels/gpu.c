@@ -41,11 +41,15 @@ static rungs_status explain_no_code(int device) {
 }
 
 rungs_status rungs_query_gpu(rungs_gpu *gpu) {
-    int device = 0;
+    int device = 0, fp64_slowdown = 0;
     cudaError_t error = cudaGetDevice(&device);
     if (error == cudaSuccess)
         error =
             cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    if (error == cudaSuccess)
+        error = cudaDeviceGetAttribute(&fp64_slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio,
+                                       device);
+    gpu->fast_fp64 = fp64_slowdown <= 2;
     if (error == cudaSuccess) error = rungs_loaded_capability(&gpu->capability);
     if (error == cudaSuccess) return RUNGS_SUCCESS;
     if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction)

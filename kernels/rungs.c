@@ -3,16 +3,23 @@
 
 #include <stdlib.h>
 
-#include "arguments.h"
 #include "gpu.h"
 #include "last_error.h"
+#include "pieces.h"
 #include "registry.h"
 #include "scale.h"
+#include "workspace.h"
+
+enum { WORKSPACE_ALIGNMENT = 256 };
 
 struct rungs_context {
     cudaStream_t stream;
-    const rungs_kernel *kernel; /* NULL: the highest rung that the GPU runs */
-    int device;                 /* the one that `gpu` describes; -1 before the first product */
+    rungs_math math;
+    const rungs_kernel *kernel; /* NULL: the automatic one for the math */
+    const char *last_kernel;
+    rungs_workspace workspace;
+    uint64_t *recomputed;
+    int device; /* the one that `gpu` describes; -1 before the first product */
     rungs_gpu gpu;
 };
 
@@ -32,6 +39,7 @@ rungs_status rungs_create(rungs_handle *handle) {
 }
 
 rungs_status rungs_destroy(rungs_handle handle) {
+    if (handle != NULL) rungs_free_workspace(&handle->workspace);
     free(handle);
     return RUNGS_SUCCESS;
 }
@@ -42,9 +50,43 @@ rungs_status rungs_set_stream(rungs_handle handle, cudaStream_t stream) {
     return RUNGS_SUCCESS;
 }
 
+rungs_status rungs_set_math(rungs_handle handle, rungs_math math) {
+    if (handle == NULL) return null_handle();
+    if (math != RUNGS_MATH_DEFAULT && math != RUNGS_MATH_FAST)
+        return rungs_fail(RUNGS_BAD_ARGUMENT,
+                          "math is %d, but must be RUNGS_MATH_DEFAULT (0) or RUNGS_MATH_FAST (1)",
+                          (int)math);
+    handle->math = math;
+    if (rungs_is_automatic(handle->kernel)) handle->kernel = NULL;
+    return RUNGS_SUCCESS;
+}
+
 rungs_status rungs_set_kernel(rungs_handle handle, const char *name) {
     if (handle == NULL) return null_handle();
     return rungs_find_kernel(name, &handle->kernel);
+}
+
+rungs_status rungs_set_workspace(rungs_handle handle, void *memory, size_t bytes) {
+    if (handle == NULL) return null_handle();
+    if ((uintptr_t)memory % WORKSPACE_ALIGNMENT != 0)
+        return rungs_fail(RUNGS_BAD_ARGUMENT, "memory is %p, but must be aligned to %d bytes",
+                          memory, WORKSPACE_ALIGNMENT);
+    handle->workspace.supplied = memory;
+    handle->workspace.supplied_bytes = bytes;
+    return RUNGS_SUCCESS;
+}
+
+rungs_status rungs_count_recomputed(rungs_handle handle, uint64_t *counter) {
+    if (handle == NULL) return null_handle();
+    if ((uintptr_t)counter % sizeof *counter != 0)
+        return rungs_fail(RUNGS_BAD_ARGUMENT, "counter is %p, but must be aligned to 8 bytes",
+                          (void *)counter);
+    handle->recomputed = counter;
+    return RUNGS_SUCCESS;
+}
+
+const char *rungs_last_kernel(rungs_handle handle) {
+    return handle != NULL ? handle->last_kernel : NULL;
 }
 
 rungs_status rungs_check_support(const char *name) {
@@ -52,7 +94,7 @@ rungs_status rungs_check_support(const char *name) {
     rungs_gpu gpu;
     rungs_status status = rungs_find_kernel(name, &kernel);
     if (status == RUNGS_SUCCESS) status = rungs_query_gpu(&gpu);
-    if (status == RUNGS_SUCCESS) status = rungs_choose_kernel(&gpu, &kernel);
+    if (status == RUNGS_SUCCESS && kernel != NULL) status = rungs_check_gpu(kernel, &gpu);
     return status;
 }
 
@@ -60,66 +102,54 @@ const char *rungs_version(void) {
     return RUNGS_VERSION;
 }
 
+static const rungs_kernel *requested_kernel(rungs_handle handle) {
+    if (handle->kernel != NULL) return handle->kernel;
+    return handle->math == RUNGS_MATH_FAST ? &rungs_auto_fast : &rungs_auto;
+}
+
+/* Describes the calling thread's current device, and checks that it can run what was requested. */
 static rungs_status follow_current_device(rungs_handle handle) {
     int device = -1;
-    if (cudaGetDevice(&device) == cudaSuccess && device == handle->device) return RUNGS_SUCCESS;
-    const rungs_status status = rungs_query_gpu(&handle->gpu);
-    handle->device = status == RUNGS_SUCCESS ? device : -1;
-    return status;
-}
-
-/* A column-major matrix is its row-major transpose, and (A B)^T = B^T A^T. */
-static rungs_arguments as_row_major(const rungs_arguments *call) {
-    if (call->layout == RUNGS_ROW_MAJOR) return *call;
-    return (rungs_arguments){
-        .layout = RUNGS_ROW_MAJOR,
-        .transa = call->transb,
-        .transb = call->transa,
-        .m = call->n,
-        .n = call->m,
-        .k = call->k,
-        .alpha = call->alpha,
-        .beta = call->beta,
-        .a = call->b,
-        .b = call->a,
-        .c = call->c,
-        .lda = call->ldb,
-        .ldb = call->lda,
-        .ldc = call->ldc,
-    };
-}
-
-static int piece_size(int64_t remaining) {
-    return remaining < RUNGS_MAX_SIDE ? (int)remaining : RUNGS_MAX_SIDE;
-}
-
-/* The piece of a row-major call whose corner in C is (row, col). */
-static rungs_problem piece_at(const rungs_arguments *call, int64_t row, int64_t col) {
-    rungs_problem piece = {
-        .transa = call->transa != RUNGS_OP_N,
-        .transb = call->transb != RUNGS_OP_N,
-        .m = piece_size(call->m - row),
-        .n = piece_size(call->n - col),
-        .k = call->k,
-        .alpha = call->alpha,
-        .beta = call->beta,
-        .c = call->c + row * call->ldc + col,
-        .lda = call->lda,
-        .ldb = call->ldb,
-        .ldc = call->ldc,
-    };
-    if (rungs_has_product(call)) {
-        piece.a = call->a + (piece.transa ? row : row * call->lda);
-        piece.b = call->b + (piece.transb ? col * call->ldb : col);
+    if (cudaGetDevice(&device) != cudaSuccess || device != handle->device) {
+        const rungs_status status = rungs_query_gpu(&handle->gpu);
+        handle->device = status == RUNGS_SUCCESS ? device : -1;
+        if (status != RUNGS_SUCCESS) return status;
     }
-    return piece;
+    return rungs_check_gpu(requested_kernel(handle), &handle->gpu);
 }
 
-static cudaError_t launch_pieces(launcher launch, const rungs_arguments *call,
-                                 rungs_handle handle) {
+rungs_status rungs_workspace_size(rungs_handle handle, int64_t m, int64_t n, int64_t k,
+                                  size_t *bytes) {
+    if (handle == NULL) return null_handle();
+    if (bytes == NULL)
+        return rungs_fail(RUNGS_BAD_ARGUMENT, "bytes is NULL, but must point to a size_t");
+    rungs_status status = rungs_check_sizes(m, n, k);
+    if (status == RUNGS_SUCCESS) status = follow_current_device(handle);
+    if (status != RUNGS_SUCCESS) return status;
+
+    *bytes = 0;
+    if (m == 0 || n == 0 || k == 0) return RUNGS_SUCCESS;
+    for (int way = 0; way < 8; way++) { /* each layout, with each pair of transposes */
+        const rungs_problem largest = {.transa = way & 1,
+                                       .transb = way & 2,
+                                       .m = rungs_piece_size(way & 4 ? n : m),
+                                       .n = rungs_piece_size(way & 4 ? m : n),
+                                       .k = k};
+        const rungs_kernel *rung =
+            rungs_choose_rung(requested_kernel(handle), &largest, &handle->gpu, true);
+        const size_t needed = rungs_bytes_needed(rung, &largest, &handle->gpu);
+        if (needed > *bytes) *bytes = needed;
+    }
+    return RUNGS_SUCCESS;
+}
+
+static cudaError_t launch_pieces(rungs_handle handle, const rungs_arguments *call, launcher launch,
+                                 void *workspace) {
     for (int64_t row = 0; row < call->m; row += RUNGS_MAX_SIDE) {
         for (int64_t col = 0; col < call->n; col += RUNGS_MAX_SIDE) {
-            const rungs_problem piece = piece_at(call, row, col);
+            rungs_problem piece = rungs_piece_at(call, row, col);
+            piece.workspace = workspace;
+            piece.recomputed = handle->recomputed;
             const cudaError_t error = launch(&piece, &handle->gpu, handle->stream);
             if (error != cudaSuccess) return error;
         }
@@ -127,26 +157,62 @@ static cudaError_t launch_pieces(launcher launch, const rungs_arguments *call,
     return cudaSuccess;
 }
 
+static rungs_status launch_status(cudaError_t error, const char *what) {
+    if (error == cudaSuccess) return RUNGS_SUCCESS;
+    return rungs_fail(RUNGS_CUDA_ERROR, "CUDA could not launch %s: %s", what,
+                      cudaGetErrorString(error));
+}
+
+static rungs_status no_workspace(rungs_handle handle, const char *name, size_t bytes,
+                                 cudaError_t error) {
+    if (handle->workspace.supplied != NULL)
+        return rungs_fail(RUNGS_OUT_OF_MEMORY,
+                          "%s needs a workspace of %zu bytes, but rungs_set_workspace gave it %zu",
+                          name, bytes, handle->workspace.supplied_bytes);
+    return rungs_fail(RUNGS_OUT_OF_MEMORY,
+                      "%s needs a workspace of %zu bytes, which CUDA could not allocate: %s", name,
+                      bytes, cudaGetErrorString(error));
+}
+
+static rungs_status multiply(rungs_handle handle, const rungs_arguments *call) {
+    const rungs_kernel *requested = requested_kernel(handle);
+    const rungs_problem largest = rungs_piece_at(call, 0, 0);
+    const rungs_kernel *rung = rungs_choose_rung(requested, &largest, &handle->gpu, true);
+    const size_t bytes = rungs_bytes_needed(rung, &largest, &handle->gpu);
+
+    rungs_loan loan;
+    cudaError_t error =
+        rungs_borrow(&handle->workspace, bytes, handle->device, handle->stream, &loan);
+    if (error == cudaErrorMemoryAllocation || error == cudaErrorNotSupported) {
+        cudaGetLastError(); /* it is dealt with here */
+        if (rung == requested) return no_workspace(handle, rung->name, bytes, error);
+        rung = rungs_choose_rung(requested, &largest, &handle->gpu, false);
+    } else if (error != cudaSuccess) {
+        return launch_status(error, rung->name);
+    }
+
+    error = launch_pieces(handle, call, rung->launch, loan.memory);
+    const cudaError_t returned = rungs_return(&loan, handle->stream);
+    if (error == cudaSuccess) error = returned;
+    if (error == cudaSuccess) handle->last_kernel = rung->name;
+    return launch_status(error, rung->name);
+}
+
 rungs_status rungs_sgemm(rungs_handle handle, rungs_layout layout, rungs_op transa, rungs_op transb,
                          int64_t m, int64_t n, int64_t k, float alpha, const float *a, int64_t lda,
                          const float *b, int64_t ldb, float beta, float *c, int64_t ldc) {
     if (handle == NULL) return null_handle();
+    handle->last_kernel = NULL;
     const rungs_arguments given = {layout, transa, transb, m, n,   k,   alpha,
                                    beta,   a,      b,      c, lda, ldb, ldc};
     rungs_status status = rungs_check_arguments(&given);
     if (status != RUNGS_SUCCESS) return status;
     const bool has_product = rungs_has_product(&given);
     if (m == 0 || n == 0 || (!has_product && beta == 1.0f)) return RUNGS_SUCCESS;
-
-    const rungs_kernel *kernel = handle->kernel;
     status = follow_current_device(handle);
-    if (status == RUNGS_SUCCESS) status = rungs_choose_kernel(&handle->gpu, &kernel);
     if (status != RUNGS_SUCCESS) return status;
 
-    const rungs_arguments call = as_row_major(&given);
-    const cudaError_t error =
-        launch_pieces(has_product ? kernel->launch : rungs_scale, &call, handle);
-    if (error == cudaSuccess) return RUNGS_SUCCESS;
-    return rungs_fail(RUNGS_CUDA_ERROR, "CUDA could not launch %s: %s", kernel->name,
-                      cudaGetErrorString(error));
+    const rungs_arguments call = rungs_as_row_major(&given);
+    if (has_product) return multiply(handle, &call);
+    return launch_status(launch_pieces(handle, &call, rungs_scale, NULL), "the scaling of C");
 }

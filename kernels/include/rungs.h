@@ -5,6 +5,7 @@
 #ifndef RUNGS_H
 #define RUNGS_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -19,25 +20,37 @@ typedef enum rungs_status {
     RUNGS_UNSUPPORTED = 2,  /* this GPU cannot run the chosen kernel */
     RUNGS_NO_GPU = 3,       /* no GPU, no driver or one too old, or no code for this GPU */
     RUNGS_CUDA_ERROR = 4,   /* CUDA refused the work */
-    RUNGS_OUT_OF_MEMORY = 5
+    RUNGS_OUT_OF_MEMORY = 5 /* no memory for a handle, or for the chosen kernel's workspace */
 } rungs_status;
 
 /* The values are CBLAS's. For real matrices the conjugate transpose is the transpose. */
 typedef enum rungs_layout { RUNGS_ROW_MAJOR = 101, RUNGS_COL_MAJOR = 102 } rungs_layout;
 typedef enum rungs_op { RUNGS_OP_N = 111, RUNGS_OP_T = 112, RUNGS_OP_C = 113 } rungs_op;
 
+/* The arithmetic that the library may choose. docs/accuracy.md states what each one promises. */
+typedef enum rungs_math {
+    RUNGS_MATH_DEFAULT = 0, /* "fp32" or "fp64-sum": never less accurate than plain FP32 */
+    RUNGS_MATH_FAST = 1     /* also "split-fp16": FP32's error bound, with a larger constant */
+} rungs_math;
+
 typedef struct rungs_context *rungs_handle;
 struct CUstream_st; /* a cudaStream_t points to one */
 
 /* Creating a handle does not touch the GPU. Products run on the calling thread's current device. */
 RUNGS_API rungs_status rungs_create(rungs_handle *handle);
+
+/* Waits for any product that is still using the handle's own workspace. */
 RUNGS_API rungs_status rungs_destroy(rungs_handle handle);
 
 /* The stream for later products; at first the default stream. */
 RUNGS_API rungs_status rungs_set_stream(rungs_handle handle, struct CUstream_st *stream);
 
-/* The kernel for later products. At first, and after NULL: the highest FP32 rung that the GPU runs.
- */
+/* The arithmetic for later products, unless a rung is named; at first RUNGS_MATH_DEFAULT. */
+RUNGS_API rungs_status rungs_set_math(rungs_handle handle, rungs_math math);
+
+/* The kernel for later products. At first, and after NULL, the library chooses a rung that suits
+ * the problem, the GPU and the handle's math. "auto" and "auto-fast" choose as if the math were
+ * RUNGS_MATH_DEFAULT and RUNGS_MATH_FAST, until it is next set. */
 RUNGS_API rungs_status rungs_set_kernel(rungs_handle handle, const char *name);
 
 /* Queues C = alpha op(A) op(B) + beta C and returns without waiting. op(A) is m x k, op(B) is k x n
@@ -46,16 +59,42 @@ RUNGS_API rungs_status rungs_set_kernel(rungs_handle handle, const char *name);
  * or columns (column-major) as stored: at least their length, and at least 1.
  *
  * When beta is 0, C is not read. When alpha or k is 0, A and B are not read and may be NULL. When m
- * or n is 0, nothing happens. */
+ * or n is 0, nothing happens.
+ *
+ * The same call to the same rung on the same GPU gives the same bits every time. A call can be
+ * captured in a CUDA graph, and remembers nothing about its matrices. */
 RUNGS_API rungs_status rungs_sgemm(rungs_handle handle, rungs_layout layout, rungs_op transa,
                                    rungs_op transb, int64_t m, int64_t n, int64_t k, float alpha,
                                    const float *a, int64_t lda, const float *b, int64_t ldb,
                                    float beta, float *c, int64_t ldc);
 
+/* Some kernels need a workspace: split-fp16 takes about the size of A plus B. The handle allocates
+ * one in stream order, grows it as needed, and keeps it. A captured call instead allocates in its
+ * graph, which therefore depends on no handle. If there is no room, a kernel that was named fails
+ * with RUNGS_OUT_OF_MEMORY, and a choice by the library falls on one that needs no workspace.
+ *
+ * This gives the bytes that a product needs with the handle's present settings, in any layout. */
+RUNGS_API rungs_status rungs_workspace_size(rungs_handle handle, int64_t m, int64_t n, int64_t k,
+                                            size_t *bytes);
+
+/* Later products use this device memory, aligned to 256 bytes, and allocate nothing. It is theirs
+ * until they end, so products that may run at the same time cannot share it. NULL returns to the
+ * handle's own. */
+RUNGS_API rungs_status rungs_set_workspace(rungs_handle handle, void *memory, size_t bytes);
+
+/* Later products add to *counter, in device memory and in stream order, the number of outputs that
+ * split-fp16's range guard recomputed. NULL stops the counting. */
+RUNGS_API rungs_status rungs_count_recomputed(rungs_handle handle, uint64_t *counter);
+
+/* The rung that the handle's latest rungs_sgemm ran; NULL if it failed or had nothing to multiply.
+ */
+RUNGS_API const char *rungs_last_kernel(rungs_handle handle);
+
 /* Why this thread's latest failed call failed; "" if none has. Valid until the next failure. */
 RUNGS_API const char *rungs_last_error(void);
 
-/* The kernels, from the bottom rung (index 0) up; NULL past the last. These need no GPU. */
+/* The rungs from the bottom (index 0) up, then "auto" and "auto-fast", whose math is the loosest
+ * that they may choose; NULL past the last. These need no GPU. */
 RUNGS_API const char *rungs_kernel_name(int index);
 RUNGS_API const char *rungs_kernel_idea(int index);
 RUNGS_API const char *rungs_kernel_math(int index);

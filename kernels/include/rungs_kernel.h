@@ -26,6 +26,8 @@ typedef struct rungs_problem {
     const float *a, *b;
     float *c;
     int64_t lda, ldb, ldc;
+    void *workspace;      /* as large as the descriptor asked, aligned to 256 bytes, not cleared */
+    uint64_t *recomputed; /* NULL, or where a kernel with a guard adds the outputs it recomputed */
 } rungs_problem;
 
 typedef struct rungs_gpu {
@@ -33,14 +35,19 @@ typedef struct rungs_gpu {
      * lower if the build has only older code. */
     int capability;
     int multiprocessors;
+    bool fast_fp64; /* at least half as fast as FP32; most GPUs are 32 or 64 times slower */
 } rungs_gpu;
 
 typedef struct rungs_kernel {
     const char *name;
     const char *idea; /* one line */
-    const char *math; /* "fp32": sets the tolerances that the kernel is verified against */
+    const char *math; /* "fp32", "fp64-sum" or "split-fp16": what it is verified against */
     /* What the kernel needs and this GPU lacks, or NULL if it can run. Leave it out for any GPU. */
     const char *(*missing)(const rungs_gpu *gpu);
+    /* Whether to choose it over the rungs below. Leave it out for always. */
+    bool (*worthwhile)(const rungs_problem *problem, const rungs_gpu *gpu);
+    /* Never less for a larger m or n. Leave it out for no workspace. */
+    size_t (*workspace_bytes)(const rungs_problem *problem, const rungs_gpu *gpu);
     /* Queues the product on the stream, without waiting for it. */
     cudaError_t (*launch)(const rungs_problem *problem, const rungs_gpu *gpu, cudaStream_t stream);
 } rungs_kernel;

@@ -55,6 +55,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int /*device
     case cudaDevAttrComputeCapabilityMinor: *value = capability() % 10; break;
     // So few that a small product takes several waves, and every tile size gets chosen.
     case cudaDevAttrMultiProcessorCount: *value = 2; break;
+    case cudaDevAttrSingleToDoublePrecisionPerfRatio: *value = capability() == 90 ? 2 : 32; break;
     case cudaDevAttrL2CacheSize: *value = 4096; break;
     case cudaDevAttrGlobalMemoryBusWidth: *value = 64; break;
     case cudaDevAttrClockRate:

@@ -2,7 +2,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <memory>
 
+#include "graphs.h"
 #include "streams.h"
 
 namespace {
@@ -13,6 +15,12 @@ constexpr size_t ALIGNMENT = 256;
 
 std::map<void *, size_t> sizes;
 size_t used_bytes;
+
+void release(void *memory) {
+    used_bytes -= sizes[memory];
+    sizes.erase(memory);
+    free(memory);
+}
 
 } // namespace
 
@@ -27,10 +35,23 @@ cudaError_t cudaMalloc(void **devPtr, size_t size) {
 
 cudaError_t cudaFree(void *devPtr) {
     const cudaError_t error = cudaDeviceSynchronize();
-    used_bytes -= sizes[devPtr];
-    sizes.erase(devPtr);
-    free(devPtr);
+    release(devPtr);
     return error;
+}
+
+// What is allocated in a graph lives as long as the graph, and is undefined at each launch.
+cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {
+    const cudaError_t error = cudaMalloc(devPtr, size);
+    if (error == cudaSuccess && cpu::is_capturing(hStream))
+        cpu::enqueue(hStream, [size, memory = std::shared_ptr<void>(*devPtr, release)] {
+            memset(memory.get(), 0xff, size);
+        });
+    return error;
+}
+
+cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) {
+    if (!cpu::is_capturing(hStream)) cpu::enqueue(hStream, [=] { release(devPtr); });
+    return cudaGetLastError();
 }
 
 cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned /*flags*/) {

@@ -2,14 +2,24 @@
 #include "streams.h"
 
 #include <chrono>
+#include <deque>
 #include <map>
-#include <vector>
+#include <memory>
 
+#include "graphs.h"
 #include "threads.h"
 
 struct CUstream_st {};
-struct CUevent_st {
+
+// The place in a stream at which an event was recorded.
+struct Mark {
+    cudaStream_t stream;
+    bool reached = false;
     uint64_t nanoseconds = 0;
+};
+
+struct CUevent_st {
+    std::shared_ptr<Mark> latest = std::make_shared<Mark>(Mark{nullptr, true});
 };
 
 namespace {
@@ -17,7 +27,7 @@ namespace {
 constexpr size_t DEFAULT_SHARED_BYTES = size_t{48} << 10;
 constexpr int MOST_SHARED_BYTES = 227 << 10; // on Hopper
 
-std::map<cudaStream_t, std::vector<std::function<void()>>> queues;
+std::map<cudaStream_t, std::deque<std::function<void()>>> queues;
 std::map<const void *, size_t> granted_shared_bytes;
 cudaError_t fault = cudaSuccess; // as on a GPU, it lasts for the rest of the process
 
@@ -29,10 +39,20 @@ bool fits(const cudaLaunchConfig_t &config, const void *kernel) {
            (shared <= DEFAULT_SHARED_BYTES || shared <= granted_shared_bytes[kernel]);
 }
 
+void run_next(cudaStream_t stream) {
+    const std::function<void()> work = std::move(queues[stream].front());
+    queues[stream].pop_front();
+    if (fault == cudaSuccess) work();
+}
+
+void run_up_to(const Mark &mark) {
+    while (!mark.reached && fault == cudaSuccess) run_next(mark.stream);
+}
+
 } // namespace
 
 void cpu::enqueue(cudaStream_t stream, std::function<void()> work) {
-    queues[stream].push_back(std::move(work));
+    if (!capture(stream, work)) queues[stream].push_back(std::move(work));
 }
 
 cudaError_t cpu::launch_kernel(const cudaLaunchConfig_t &config, const void *kernel,
@@ -62,9 +82,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned /*flags*/)
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    for (const auto &work : queues[stream])
-        if (fault == cudaSuccess) work();
-    queues[stream].clear();
+    while (!queues[stream].empty()) run_next(stream);
     return fault;
 }
 
@@ -89,13 +107,28 @@ cudaError_t cudaEventCreate(cudaEvent_t *event) {
     return cudaSuccess;
 }
 
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned /*flags*/) {
+    return cudaEventCreate(event);
+}
+
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-    cpu::enqueue(stream, [=] { event->nanoseconds = cpu::nanoseconds(); });
+    event->latest = std::make_shared<Mark>(Mark{stream});
+    cpu::enqueue(stream, [mark = event->latest] { *mark = {nullptr, true, cpu::nanoseconds()}; });
+    return fault;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+    cpu::enqueue(stream, [mark = event->latest] { run_up_to(*mark); });
+    return fault;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    run_up_to(*event->latest);
     return fault;
 }
 
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
-    *ms = (float)(end->nanoseconds - start->nanoseconds) * 1e-6f;
+    *ms = (float)(end->latest->nanoseconds - start->latest->nanoseconds) * 1e-6f;
     return fault;
 }
 

@@ -1,0 +1,16 @@
+/* From a call as the user made it to the problems that kernels are given. Needs no GPU. */
+#ifndef RUNGS_PIECES_H
+#define RUNGS_PIECES_H
+
+#include "arguments.h"
+#include "rungs_kernel.h"
+
+rungs_arguments rungs_as_row_major(const rungs_arguments *call);
+
+/* How many of the remaining rows or columns the next piece takes. */
+int rungs_piece_size(int64_t remaining);
+
+/* The piece of a row-major call whose corner in C is (row, col). None is larger than the first. */
+rungs_problem rungs_piece_at(const rungs_arguments *call, int64_t row, int64_t col);
+
+#endif

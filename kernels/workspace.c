@@ -1,0 +1,95 @@
+#include "workspace.h"
+
+#include <stdlib.h>
+
+typedef struct rungs_buffer {
+    struct rungs_buffer *next;
+    int device;
+    void *memory;
+    size_t bytes;
+    cudaEvent_t last_use; /* the next use waits for it, since it may be on another stream */
+} buffer;
+
+static cudaError_t find_buffer(rungs_workspace *workspace, int device, buffer **found) {
+    for (*found = workspace->buffers; *found != NULL; *found = (*found)->next)
+        if ((*found)->device == device) return cudaSuccess;
+
+    buffer empty = {.next = workspace->buffers, .device = device};
+    const cudaError_t error = cudaEventCreateWithFlags(&empty.last_use, cudaEventDisableTiming);
+    if (error != cudaSuccess) return error;
+    *found = malloc(sizeof empty);
+    if (*found == NULL) {
+        cudaEventDestroy(empty.last_use);
+        return cudaErrorMemoryAllocation;
+    }
+    **found = empty;
+    workspace->buffers = *found;
+    return cudaSuccess;
+}
+
+/* The old memory goes first, so that the new can take its place. */
+static cudaError_t grow(buffer *own, size_t bytes, cudaStream_t stream) {
+    cudaError_t error = own->memory != NULL ? cudaFreeAsync(own->memory, stream) : cudaSuccess;
+    if (error != cudaSuccess) return error;
+    void *memory = NULL;
+    error = cudaMallocAsync(&memory, bytes, stream);
+    own->memory = error == cudaSuccess ? memory : NULL;
+    own->bytes = error == cudaSuccess ? bytes : 0;
+    return error;
+}
+
+/* While any stream is being captured, CUDA may take an allocation for a mistake and end that
+ * capture. The handle's own memory is never part of a graph, so here it is none. */
+static enum cudaStreamCaptureMode swap_capture_mode(enum cudaStreamCaptureMode mode) {
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
+
+static cudaError_t borrow_own(buffer *own, size_t bytes, cudaStream_t stream) {
+    cudaError_t error = cudaStreamWaitEvent(stream, own->last_use, 0);
+    if (error != cudaSuccess || own->bytes >= bytes) return error;
+    const enum cudaStreamCaptureMode mode = swap_capture_mode(cudaStreamCaptureModeRelaxed);
+    error = grow(own, bytes, stream);
+    swap_capture_mode(mode);
+    return error;
+}
+
+cudaError_t rungs_borrow(rungs_workspace *from, size_t bytes, int device, cudaStream_t stream,
+                         rungs_loan *loan) {
+    *loan = (rungs_loan){.memory = from->supplied};
+    if (bytes == 0) return cudaSuccess;
+    if (from->supplied != NULL)
+        return bytes <= from->supplied_bytes ? cudaSuccess : cudaErrorMemoryAllocation;
+
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cudaError_t error = cudaStreamIsCapturing(stream, &capture);
+    if (error != cudaSuccess) return error;
+    if (capture != cudaStreamCaptureStatusNone) {
+        error = cudaMallocAsync(&loan->memory, bytes, stream);
+        loan->in_graph = error == cudaSuccess;
+        return error;
+    }
+    buffer *own = NULL;
+    error = find_buffer(from, device, &own);
+    if (error == cudaSuccess) error = borrow_own(own, bytes, stream);
+    if (error == cudaSuccess) *loan = (rungs_loan){own->memory, own};
+    return error;
+}
+
+cudaError_t rungs_return(const rungs_loan *loan, cudaStream_t stream) {
+    if (loan->in_graph) return cudaFreeAsync(loan->memory, stream);
+    return loan->buffer != NULL ? cudaEventRecord(loan->buffer->last_use, stream) : cudaSuccess;
+}
+
+void rungs_free_workspace(rungs_workspace *workspace) {
+    while (workspace->buffers != NULL) {
+        buffer *own = workspace->buffers;
+        workspace->buffers = own->next;
+        const enum cudaStreamCaptureMode mode = swap_capture_mode(cudaStreamCaptureModeRelaxed);
+        cudaEventSynchronize(own->last_use); /* cudaFree does not wait for stream-ordered memory */
+        cudaFree(own->memory);
+        cudaEventDestroy(own->last_use);
+        swap_capture_mode(mode);
+        free(own);
+    }
+}
