@@ -11,7 +11,7 @@ endforeach()
 file(CONFIGURE OUTPUT kernel_list.h CONTENT "#define RUNGS_KERNELS(X)${entries}\n")
 
 add_library(rungs SHARED arguments.c gpu.c last_error.c pieces.c registry.c rungs.c scale.cu
-                         workspace.c ${ladder})
+                         split/pack.cu split/repair.cu workspace.c ${ladder})
 target_include_directories(rungs PUBLIC include PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(rungs PRIVATE RUNGS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rungs PRIVATE CUDA::cudart_static)

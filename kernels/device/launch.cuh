@@ -10,6 +10,8 @@ struct Launch {
     dim3 grid, block;
     cudaStream_t stream;
     size_t shared_bytes = 0;
+    bool starts_early = false; // Hopper: may start before the stream's previous kernel ends
+    unsigned cluster = 1;      // Hopper: this many consecutive blocks form a cluster
 };
 
 template <typename... Parameters, typename... Arguments>
@@ -19,6 +21,17 @@ cudaError_t launch(void (*kernel)(Parameters...), const Launch &how, Arguments..
             kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)how.shared_bytes);
         if (error != cudaSuccess) return error;
     }
-    const cudaLaunchConfig_t config = {how.grid, how.block, how.shared_bytes, how.stream};
+    cudaLaunchAttribute attributes[2] = {};
+    cudaLaunchConfig_t config = {how.grid, how.block, how.shared_bytes, how.stream, attributes};
+    if (how.starts_early && CUDART_VERSION >= 12030) { // graphs cannot hold it before 12.3
+        cudaLaunchAttribute &early = attributes[config.numAttrs++];
+        early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        early.val.programmaticStreamSerializationAllowed = 1;
+    }
+    if (how.cluster > 1) {
+        cudaLaunchAttribute &cluster = attributes[config.numAttrs++];
+        cluster.id = cudaLaunchAttributeClusterDimension;
+        cluster.val.clusterDim = {how.cluster, 1, 1};
+    }
     return cudaLaunchKernelEx(&config, kernel, arguments...);
 }

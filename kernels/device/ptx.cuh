@@ -1,5 +1,5 @@
 // Every instruction and declaration that is not plain C++, one thin wrapper each. The CPU tests
-// replace this file and compile the rest unchanged.
+// replace this file and ptx_tensor.cuh, and compile the rest unchanged.
 #pragma once
 #include <stdint.h>
 
@@ -20,7 +20,7 @@ constexpr bool TARGET_IS_HOPPER = false;
 // The shared memory whose size the launch gave.
 __device__ inline void *dynamic_shared() {
     // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory is never initialised
-    extern __shared__ __align__(128) unsigned char bytes[];
+    extern __shared__ __align__(1024) unsigned char bytes[];
     return bytes;
 }
 
@@ -90,6 +90,54 @@ __device__ inline void barrier_wait(Barrier *barrier, int parity) {
                "again: mbarrier.try_wait.parity.shared.b64 ended, [%0], %1;\n"
                "@!ended bra again; }" ::"r"(shared_address(barrier)),
                "r"(parity) : "memory");
+}
+
+// Arrives, and also keeps the phase open until bulk copies have delivered this many bytes.
+__device__ inline void barrier_arrive_expecting(Barrier *barrier, int bytes) {
+    HOPPER_PTX("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(barrier)),
+               "r"(bytes) : "memory");
+}
+
+// Has the copy engine move a multiple of 16 bytes to shared memory, and report them to the barrier.
+__device__ inline void copy_bulk(void *to, const void *from, int bytes, Barrier *barrier) {
+    HOPPER_PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+               " [%0], [%1], %2, [%3];" ::"r"(shared_address(to)),
+               "l"(from), "r"(bytes), "r"(shared_address(barrier)) : "memory");
+}
+
+// The blocks of a cluster run at the same time, and can reach each other's shared memory. This
+// reads once, and delivers to the same place, and the same barrier, in each of them.
+template <int BLOCKS>
+__device__ inline void copy_bulk_to_cluster(void *to, const void *from, int bytes,
+                                            Barrier *barrier) {
+    HOPPER_PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+               ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(shared_address(to)),
+               "l"(from), "r"(bytes), "r"(shared_address(barrier)),
+               "h"(uint16_t((1 << BLOCKS) - 1)) : "memory");
+}
+
+// Arrives at the barrier that the cluster's block of this rank has in the same place.
+__device__ inline void barrier_arrive_in_block(Barrier *barrier, int rank) {
+    HOPPER_PTX("{ .reg .b32 theirs;\n"
+               "mapa.shared::cluster.u32 theirs, %0, %1;\n"
+               "mbarrier.arrive.shared::cluster.b64 _, [theirs]; }" ::"r"(shared_address(barrier)),
+               "r"(rank) : "memory");
+}
+
+// __syncthreads for a cluster. It also shows new barriers to the other blocks and the copy engine.
+__device__ inline void sync_cluster() {
+    HOPPER_PTX("fence.mbarrier_init.release.cluster;\n"
+               "barrier.cluster.arrive;\n"
+               "barrier.cluster.wait;" :: : "memory");
+}
+
+// A kernel launched with `starts_early` may begin once every block of the one before has called the
+// first of these. It must call the second before it touches what that one writes.
+__device__ inline void let_next_kernel_start() {
+    HOPPER_PTX("griddepcontrol.launch_dependents;");
+}
+__device__ inline void wait_for_previous_kernel() {
+    HOPPER_PTX("griddepcontrol.wait;" :: : "memory");
 }
 
 // Four consecutive warps together give registers back to their block, or take more from it.

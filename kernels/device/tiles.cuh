@@ -15,18 +15,21 @@ __device__ inline bool owns(const rungs_problem &p, const Tile &tile, int row, i
 }
 
 template <int ROWS, int COLS>
+__device__ inline Tile tile_at(const rungs_problem &p, int row, int col) {
+    return {max(0, min(row, p.m - ROWS)), max(0, min(col, p.n - COLS)), row, col};
+}
+
+template <int ROWS, int COLS>
 __host__ __device__ inline int count_tiles(const rungs_problem &p) {
     return ceil_div(p.m, ROWS) * ceil_div(p.n, COLS);
 }
 
 // Tiles are numbered down the columns of one band of rows after another. Those in flight together
 // then form a patch, not a strip, and share more of A and B in L2.
-template <int ROWS, int COLS>
+template <int ROWS, int COLS, int BAND = 16>
 __device__ inline Tile nth_tile(const rungs_problem &p, int index) {
-    constexpr int BAND = 16;
     const int per_band = BAND * ceil_div(p.n, COLS);
     const int top = index / per_band * BAND, within = index % per_band;
     const int height = min(BAND, ceil_div(p.m, ROWS) - top);
-    const int row = (top + within % height) * ROWS, col = within / height * COLS;
-    return {max(0, min(row, p.m - ROWS)), max(0, min(col, p.n - COLS)), row, col};
+    return tile_at<ROWS, COLS>(p, (top + within % height) * ROWS, within / height * COLS);
 }

@@ -2,9 +2,11 @@
 //
 // Four producer warps fill the ring of stages, and hand their spare registers to eight consumer
 // warps, whose loop holds nothing but reads of shared memory and multiply-adds. No barrier stops
-// the whole block: each stage has one mbarrier that says "full" and one that says "empty". A block
-// stays on its multiprocessor for tile after tile, so the producers are already fetching the next
-// while the consumers store the last.
+// the whole block: each stage has one mbarrier that says "full" and one that says "empty"
+// (device/ring.cuh). A block stays on its multiprocessor for tile after tile, so the producers are
+// already fetching the next while the consumers store the last.
+#include "device/plan.cuh"
+#include "device/ring.cuh"
 #include "device/warp_tile.cuh"
 
 namespace {
@@ -25,54 +27,28 @@ struct Block {
     static constexpr int ROWS = CONSUMER_WARPS / WARPS_ACROSS * Warp::ROWS,
                          COLS = WARPS_ACROSS * Warp::COLS;
 
-    Slab<ROWS, DEPTH> a[STAGES];
-    Slab<COLS, DEPTH> b[STAGES];
+    Ring<ROWS, COLS, DEPTH, STAGES> ring;
     typename Warp::Staging staging[CONSUMER_WARPS];
-    Barrier full[STAGES], empty[STAGES];
-};
-
-// A place in the ring. The parity of the lap tells this use of a stage's barriers from the last.
-struct Cursor {
-    int stage = 0, lap = 0;
-
-    __device__ void advance() {
-        if (++stage == STAGES) {
-            stage = 0;
-            lap ^= 1;
-        }
-    }
 };
 
 template <typename B>
 __device__ void produce(const rungs_problem &p, B &block) {
-    const unsigned thread = threadIdx.x % PRODUCERS;
-    Cursor at;
-    for (int t = (int)blockIdx.x; t < count_tiles<B::ROWS, B::COLS>(p); t += (int)gridDim.x) {
-        const Tile tile = nth_tile<B::ROWS, B::COLS>(p, t);
-        for (int64_t q0 = 0; q0 < p.k; q0 += DEPTH, at.advance()) {
-            barrier_wait(&block.empty[at.stage], at.lap ^ 1); // emptied on the lap before
-            copy_slab<PRODUCERS>(block.a[at.stage], operand_a(p), tile.row, q0, thread);
-            copy_slab<PRODUCERS>(block.b[at.stage], operand_b(p), tile.col, q0, thread);
-            barrier_arrive_after_copies(&block.full[at.stage]);
-        }
-    }
-    commit_copies();
-    wait_for_copies<0>(); // a thread should not end with copies in flight
+    Cursor<STAGES> at;
+    for (int t = (int)blockIdx.x; t < count_tiles<B::ROWS, B::COLS>(p); t += (int)gridDim.x)
+        block.ring.template fill<PRODUCERS>(p, nth_tile<B::ROWS, B::COLS>(p, t), at);
+    finish_copies();
 }
 
 template <typename B>
 __device__ void consume(const rungs_problem &p, B &block) {
     using Warp = typename B::Warp;
     const int warp_index = (int)threadIdx.x / 32;
-    Cursor at;
+    Cursor<STAGES> at;
     for (int t = (int)blockIdx.x; t < count_tiles<B::ROWS, B::COLS>(p); t += (int)gridDim.x) {
         Warp warp = {warp_index / B::WARPS_ACROSS * Warp::ROWS,
                      warp_index % B::WARPS_ACROSS * Warp::COLS};
-        for (int64_t q0 = 0; q0 < p.k; q0 += DEPTH, at.advance()) {
-            barrier_wait(&block.full[at.stage], at.lap);
-            warp.template multiply<B::UNROLL>(block.a[at.stage], block.b[at.stage]);
-            barrier_arrive(&block.empty[at.stage]);
-        }
+        block.ring.drain(
+            p, at, [&](const auto &a, const auto &b) { warp.template multiply<B::UNROLL>(a, b); });
         warp.store(p, nth_tile<B::ROWS, B::COLS>(p, t), block.staging[warp_index]);
     }
 }
@@ -81,10 +57,7 @@ template <typename B>
 __global__ __launch_bounds__(THREADS, 1) void warp_specialized(rungs_problem p) {
     if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
     B &block = *(B *)dynamic_shared();
-    if (threadIdx.x < STAGES) {
-        barrier_init(&block.full[threadIdx.x], PRODUCERS);
-        barrier_init(&block.empty[threadIdx.x], CONSUMERS);
-    }
+    block.ring.init(PRODUCERS, CONSUMERS);
     __syncthreads();
 
     if (threadIdx.x >= CONSUMERS) {
@@ -103,17 +76,9 @@ cudaError_t run_with(const rungs_problem &p, const rungs_gpu &gpu, cudaStream_t 
     return launch(warp_specialized<B>, {dim3(blocks), THREADS, stream, sizeof(B)}, p);
 }
 
-// Large tiles spend more of their turns on multiply-adds, and small ones leave fewer
-// multiprocessors idle. The cost is the time of the busiest multiprocessor.
-struct Plan {
-    double cost;
-    cudaError_t (*run)(const rungs_problem &, const rungs_gpu &, cudaStream_t);
-};
-
 template <typename B>
 Plan plan(const rungs_problem &p, const rungs_gpu &gpu, double relative_speed) {
-    const int waves = ceil_div(count_tiles<B::ROWS, B::COLS>(p), gpu.multiprocessors);
-    return {(double)waves * B::ROWS * B::COLS / relative_speed, run_with<B>};
+    return {busiest_share<B::ROWS, B::COLS>(p, gpu) / relative_speed, run_with<B>};
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
@@ -125,10 +90,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
         plan<Block<4, 8, 2, 15>>(*p, *gpu, 0.89), // 64 x 128
         plan<Block<4, 4, 2, 15>>(*p, *gpu, 0.71), // 64 x 64
     };
-    Plan best = plans[0];
-    for (const Plan &other : plans)
-        if (other.cost < best.cost) best = other;
-    return best.run(*p, *gpu, stream);
+    return cheapest(plans).run(*p, *gpu, stream);
 }
 
 const char *missing(const rungs_gpu *gpu) {

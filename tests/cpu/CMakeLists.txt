@@ -2,11 +2,13 @@
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_library(cpu_gpu OBJECT cublas.cpp curand.cpp fiber.cpp graphs.cpp machine.cpp memory.cpp
-                           streams.cpp threads.cpp)
+                           streams.cpp threads.cpp wgmma.cpp)
 target_include_directories(cpu_gpu BEFORE PUBLIC .)
 target_include_directories(cpu_gpu SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_options(cpu_gpu PUBLIC ${sanitizers} -O1 -g1 -UNDEBUG -fno-strict-aliasing)
 target_link_options(cpu_gpu PUBLIC ${sanitizers})
+# The sanitizers would make its inner loop most of the tests' time.
+set_source_files_properties(wgmma.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
 
 function(rebuild_for_cpu original)
   get_target_property(folder ${original} SOURCE_DIR)
@@ -17,7 +19,7 @@ function(rebuild_for_cpu original)
   set_source_files_properties(${device_code} PROPERTIES LANGUAGE CXX
     COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/cuda_runtime.h;-Wno-unknown-pragmas")
   add_library(${original}_cpu STATIC ${sources})
-  # This folder comes first, so that its device/ptx.cuh hides the real one.
+  # This folder comes first, so that its device/ptx*.cuh hide the real ones.
   target_include_directories(${original}_cpu PUBLIC . $<TARGET_PROPERTY:${original},INTERFACE_INCLUDE_DIRECTORIES>
                              PRIVATE $<TARGET_PROPERTY:${original},INCLUDE_DIRECTORIES>)
   target_compile_definitions(${original}_cpu PRIVATE $<TARGET_PROPERTY:${original},COMPILE_DEFINITIONS>)

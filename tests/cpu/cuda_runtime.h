@@ -8,11 +8,13 @@
 #include <cstdint>
 #include <cstring>
 #include <math.h>
+#include <utility>
 
 #include "streams.h"
 #include "threads.h"
 
-// One block runs at a time, so a static variable is shared by exactly its threads.
+// One block runs at a time, so a static variable is shared by exactly its threads. A kernel that
+// runs in clusters must use dynamic shared memory only.
 #undef __shared__
 #define __shared__ static
 #undef __launch_bounds__
@@ -29,10 +31,22 @@ inline void __syncwarp() {
     cpu::sync_warp();
 }
 
+template <typename T>
+T __shfl_sync(unsigned /*lanes*/, T value, int lane) {
+    const T other = *(const T *)cpu::show_to_warp(&value)[lane];
+    cpu::sync_warp();
+    return other;
+}
+
+template <typename T>
+T __shfl_xor_sync(unsigned lanes, T value, int distance) {
+    return __shfl_sync(lanes, value, int(threadIdx.x % 32) ^ distance);
+}
+
 // Threads change only where one waits, so any statement is atomic.
 template <typename T>
-void atomicAdd(T *to, T value) {
-    *to += value;
+T atomicAdd(T *to, T value) {
+    return std::exchange(*to, *to + value);
 }
 
 template <typename T>

@@ -31,11 +31,19 @@ std::map<cudaStream_t, std::deque<std::function<void()>>> queues;
 std::map<const void *, size_t> granted_shared_bytes;
 cudaError_t fault = cudaSuccess; // as on a GPU, it lasts for the rest of the process
 
+unsigned cluster_blocks(const cudaLaunchConfig_t &config) {
+    for (unsigned i = 0; i < config.numAttrs; i++)
+        if (config.attrs[i].id == cudaLaunchAttributeClusterDimension)
+            return config.attrs[i].val.clusterDim.x;
+    return 1;
+}
+
 bool fits(const cudaLaunchConfig_t &config, const void *kernel) {
     const dim3 grid = config.gridDim, block = config.blockDim;
     const unsigned threads = block.x * block.y * block.z;
     const size_t shared = config.dynamicSmemBytes;
     return grid.x > 0 && grid.y > 0 && grid.y <= 65535 && threads > 0 && threads <= 1024 &&
+           grid.x % cluster_blocks(config) == 0 &&
            (shared <= DEFAULT_SHARED_BYTES || shared <= granted_shared_bytes[kernel]);
 }
 
@@ -58,9 +66,8 @@ void cpu::enqueue(cudaStream_t stream, std::function<void()> work) {
 cudaError_t cpu::launch_kernel(const cudaLaunchConfig_t &config, const void *kernel,
                                const std::function<void()> &call) {
     if (!fits(config, kernel)) return cudaErrorInvalidConfiguration;
-    enqueue(config.stream, [=] {
-        if (!run_grid(config.gridDim, config.blockDim, config.dynamicSmemBytes, call))
-            fault = cudaErrorLaunchTimeout;
+    enqueue(config.stream, [=, blocks = cluster_blocks(config)] {
+        if (!run_grid(config, blocks, call)) fault = cudaErrorLaunchTimeout;
     });
     return fault;
 }

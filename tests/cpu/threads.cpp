@@ -1,8 +1,9 @@
 #include "threads.h"
 
+#include <cassert>
 #include <cstdlib>
 #include <cstring>
-#include <deque>
+#include <memory>
 
 #include "fiber.h"
 
@@ -32,21 +33,35 @@ struct Rendezvous {
     }
 };
 
+struct Warp : Rendezvous {
+    const void *shown[WARP_SIZE] = {};
+};
+
+struct Block {
+    uint3 index = {};
+    std::unique_ptr<char, decltype(&free)> shared = {nullptr, free};
+    Rendezvous all;
+    std::vector<Warp> warps;
+};
+
 struct Thread {
     uint3 index = {};
-    Rendezvous *warp = nullptr;
+    unsigned lane = 0;
+    Warp *warp = nullptr;
+    Block *block = nullptr;
     Fiber *fiber = nullptr;
     const unsigned *awaited = nullptr;
     unsigned while_value = 0;
     bool ended = false;
     CopyQueue copies;
+    std::unique_ptr<std::deque<Batch>> batches; // made on first use, since few threads need it
 };
 
-struct Block {
+// Without the launch attribute, a cluster is one block.
+struct Cluster {
     const std::function<void()> &kernel;
-    void *shared = nullptr;
+    std::vector<Block> blocks;
     Rendezvous all;
-    std::vector<Rendezvous> warps;
     std::vector<Thread> threads;
 };
 
@@ -57,15 +72,16 @@ struct Pool {
     std::vector<Fiber *> idle;
 } &pool = *new Pool;
 
-Block *block;
+Cluster *cluster;
 Thread *running;
 
 [[noreturn]] void run_threads_for_ever() {
     for (;;) {
-        block->kernel();
+        cluster->kernel();
         running->ended = true;
         running->warp->leave();
-        block->all.leave();
+        running->block->all.leave();
+        cluster->all.leave();
         pool.idle.push_back(running->fiber);
         running->fiber->switch_to(pool.scheduler);
     }
@@ -79,6 +95,7 @@ void resume(Thread &thread) {
     }
     running = &thread;
     threadIdx = thread.index;
+    blockIdx = thread.block->index;
     pool.scheduler.switch_to(*thread.fiber);
 }
 
@@ -88,28 +105,43 @@ uint3 nth_index(size_t nth, dim3 size) {
             unsigned(nth / size.x / size.y)};
 }
 
-bool run_block(Block &b) {
+// Of exactly the size asked for, so that AddressSanitizer sees an overrun.
+char *allocate_shared(size_t bytes) {
+    void *memory = nullptr;
+    if (bytes == 0) return nullptr;
+    if (posix_memalign(&memory, 1024, bytes) != 0) abort();
+    return (char *)memset(memory, 0xff, bytes); // NaNs
+}
+
+void add_block(Cluster &c, uint3 index, size_t shared_bytes) {
     const unsigned count = blockDim.x * blockDim.y * blockDim.z;
+    Block &b = c.blocks[index.x % c.blocks.size()];
+    b.index = index;
+    b.shared.reset(allocate_shared(shared_bytes));
     b.all = {count};
     b.warps.assign((count + WARP_SIZE - 1) / WARP_SIZE, {});
-    b.threads.assign(count, {});
+    c.all.members += count;
     for (unsigned nth = 0; nth < count; nth++) {
-        Thread &thread = b.threads[nth];
-        const uint3 at = thread.index = nth_index(nth, blockDim);
-        thread.warp = &b.warps[((at.z * blockDim.y + at.y) * blockDim.x + at.x) / WARP_SIZE];
-        thread.warp->members++;
+        const uint3 at = nth_index(nth, blockDim);
+        const unsigned flat = (at.z * blockDim.y + at.y) * blockDim.x + at.x;
+        c.threads.push_back({at, flat % WARP_SIZE, &b.warps[flat / WARP_SIZE], &b});
+        b.warps[flat / WARP_SIZE].members++;
     }
-    block = &b;
+}
+
+bool run_cluster(Cluster &c) {
+    cluster = &c;
     for (bool progress = true; progress;) {
         progress = false;
-        for (Thread &thread : b.threads) {
+        for (Thread &thread : c.threads) {
             if (thread.ended || (thread.awaited && *thread.awaited == thread.while_value)) continue;
             resume(thread);
             progress = true;
         }
     }
-    block = nullptr;
-    return b.all.members == 0;
+    cluster = nullptr;
+    c.threads.clear();
+    return c.all.members == 0;
 }
 
 bool reverse_requested() {
@@ -121,18 +153,14 @@ bool reverse_requested() {
 
 bool reverse_order = reverse_requested();
 
-bool run_grid(dim3 grid, dim3 block_size, size_t shared_bytes,
+bool run_grid(const cudaLaunchConfig_t &config, unsigned cluster_blocks,
               const std::function<void()> &kernel) {
-    gridDim = grid;
-    blockDim = block_size;
-    // Of exactly the size asked for, so that AddressSanitizer sees an overrun.
-    std::vector<unsigned char> shared;
-    Block b = {kernel};
-    for (size_t nth = 0; nth < (size_t)grid.x * grid.y * grid.z; nth++) {
-        blockIdx = nth_index(nth, grid);
-        shared.assign(shared_bytes, 0xff); // NaNs
-        b.shared = shared.data();
-        if (!run_block(b)) return false;
+    gridDim = config.gridDim;
+    blockDim = config.blockDim;
+    Cluster c = {kernel, std::vector<Block>(cluster_blocks)};
+    for (size_t nth = 0; nth < (size_t)gridDim.x * gridDim.y * gridDim.z; nth++) {
+        add_block(c, nth_index(nth, gridDim), config.dynamicSmemBytes);
+        if ((nth + 1) % cluster_blocks == 0 && !run_cluster(c)) return false;
     }
     return true;
 }
@@ -141,8 +169,19 @@ CopyQueue &own_copies() {
     return running->copies;
 }
 
+std::deque<Batch> &own_batches() {
+    if (running->batches == nullptr) running->batches = std::make_unique<std::deque<Batch>>(1);
+    return *running->batches;
+}
+
 void *block_shared_memory() {
-    return block->shared;
+    return running->block->shared.get();
+}
+
+void *in_block(void *shared, int rank) {
+    const Block &other = cluster->blocks.at(rank);
+    assert(other.all.members > 0); // a block that has ended has no shared memory
+    return other.shared.get() + ((char *)shared - running->block->shared.get());
 }
 
 void wait_while(const unsigned &word, unsigned value) {
@@ -153,11 +192,21 @@ void wait_while(const unsigned &word, unsigned value) {
 }
 
 void sync_block() {
-    block->all.meet();
+    running->block->all.meet();
 }
 
 void sync_warp() {
     running->warp->meet();
+}
+
+void sync_cluster() {
+    cluster->all.meet();
+}
+
+const void *const *show_to_warp(const void *value) {
+    running->warp->shown[running->lane] = value;
+    sync_warp();
+    return running->warp->shown;
 }
 
 } // namespace cpu

@@ -50,16 +50,23 @@ void wait_for_copies() {
 struct Barrier {
     unsigned parity;
     uint16_t expected, arrived;
+    int bytes_due;
 };
 
 inline void barrier_init(Barrier *barrier, int arrivals) {
     *barrier = {0, (uint16_t)arrivals, 0};
 }
 
-inline void barrier_arrive(Barrier *barrier) {
-    if (++barrier->arrived < barrier->expected) return;
+inline void end_phase_if_complete(Barrier *barrier) {
+    if (barrier->arrived < barrier->expected || barrier->bytes_due != 0) return;
     barrier->arrived = 0;
     barrier->parity ^= 1;
+}
+
+inline void barrier_arrive(Barrier *barrier) {
+    assert(barrier->arrived < barrier->expected);
+    barrier->arrived++;
+    end_phase_if_complete(barrier);
 }
 
 inline void barrier_arrive_after_copies(Barrier *barrier) {
@@ -69,6 +76,37 @@ inline void barrier_arrive_after_copies(Barrier *barrier) {
 
 inline void barrier_wait(Barrier *barrier, int parity) {
     cpu::wait_while(barrier->parity, parity);
+}
+
+inline void barrier_arrive_expecting(Barrier *barrier, int bytes) {
+    barrier->bytes_due += bytes;
+    barrier_arrive(barrier);
+}
+
+// It lands at once, and a wgmma reads as late as it can, so a stage that is refilled early shows.
+inline void copy_bulk(void *to, const void *from, int bytes, Barrier *barrier) {
+    assert(bytes > 0 && ((uintptr_t)to | (uintptr_t)from | bytes) % 16 == 0);
+    memcpy(to, from, bytes);
+    barrier->bytes_due -= bytes;
+    end_phase_if_complete(barrier);
+}
+
+template <int BLOCKS>
+void copy_bulk_to_cluster(void *to, const void *from, int bytes, Barrier *barrier) {
+    for (int rank = 0; rank < BLOCKS; rank++)
+        copy_bulk(cpu::in_block(to, rank), from, bytes, (Barrier *)cpu::in_block(barrier, rank));
+}
+
+inline void barrier_arrive_in_block(Barrier *barrier, int rank) {
+    barrier_arrive((Barrier *)cpu::in_block(barrier, rank));
+}
+
+using cpu::sync_cluster;
+
+// Here a kernel always ends before the next one starts.
+inline void let_next_kernel_start() {
+}
+inline void wait_for_previous_kernel() {
 }
 
 template <int REGISTERS>

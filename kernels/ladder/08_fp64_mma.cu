@@ -1,0 +1,59 @@
+// Rung 8: multiply on the FP64 tensor cores.
+//
+// On an H100 they have the same peak as the FP32 cores, and it is far easier to reach: one
+// instruction does 1,024 multiply-adds, so few turns go on anything else. The floats are widened in
+// registers (device/fp64_tile.cuh). The product of two floats is exact in a double, and no sum of
+// them can overflow or underflow one, so the only rounding that shows is the last, back to a float.
+// What remains: the FP16 tensor cores, which are twelve times as fast, stand idle.
+#include "device/fp64_block.cuh"
+#include "device/plan.cuh"
+
+namespace {
+
+template <typename B>
+__global__ __launch_bounds__(B::THREADS, 1) void fp64_mma(rungs_problem p) {
+    if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
+    B &block = *(B *)dynamic_shared();
+    block.compute(p, count_tiles<B::ROWS, B::COLS>(p),
+                  [&](int t) { return nth_tile<B::ROWS, B::COLS>(p, t); });
+}
+
+template <typename B>
+cudaError_t run_with(const rungs_problem &p, const rungs_gpu &gpu, cudaStream_t stream) {
+    const int blocks = min(count_tiles<B::ROWS, B::COLS>(p), gpu.multiprocessors);
+    return launch(fp64_mma<B>, {dim3(blocks), B::THREADS, stream, sizeof(B)}, p);
+}
+
+template <int ROWS, int COLS>
+Plan plan(const rungs_problem &p, const rungs_gpu &gpu, double relative_speed) {
+    return {busiest_share<ROWS, COLS>(p, gpu) / relative_speed, run_with<Fp64Block<ROWS, COLS>>};
+}
+
+cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
+    // The speeds were measured on an H100, on whole waves with a long k.
+    const Plan plans[] = {
+        plan<128, 128>(*p, *gpu, 1.00),
+        plan<128, 64>(*p, *gpu, 0.95),
+        plan<64, 64>(*p, *gpu, 0.80),
+    };
+    return cheapest(plans).run(*p, *gpu, stream);
+}
+
+const char *missing(const rungs_gpu *gpu) {
+    return gpu->capability == 90 ? nullptr : "Hopper's FP64 tensor cores (compute capability 9.0)";
+}
+
+bool worthwhile(const rungs_problem * /*p*/, const rungs_gpu *gpu) {
+    return gpu->fast_fp64;
+}
+
+} // namespace
+
+RUNGS_KERNEL(fp64_mma) = {
+    .name = "fp64-mma",
+    .idea = "widen in registers, and sum on the FP64 tensor cores",
+    .math = "fp64-sum",
+    .missing = missing,
+    .worthwhile = worthwhile,
+    .launch = run,
+};

@@ -1,0 +1,164 @@
+// The split's first kernel: scales each line of A and of B, and writes each float as two halves.
+//
+// Transposes, edges and alignment end here. A block takes 8 lines from end to end, so that it can
+// find their largest magnitudes and then split them while they are still in registers or in L2.
+#include <cuda_fp16.h>
+
+#include "device/elements.cuh"
+#include "device/ptx.cuh"
+#include "split/power.cuh"
+#include "split/workspace.cuh"
+
+namespace split {
+namespace {
+
+// Scaling puts a line's largest magnitude in [2^14, 2^15), near the top of FP16's range. An entry
+// that is then under TINY, and was not zero, loses bits. It can be off by 2^-36, and so put a sum
+// off by 2^-20 at most, which is one FP32 rounding of a sum of 16.
+constexpr int TOP_EXPONENT = 14;
+constexpr float TINY = 0x1p-13f, DOUBT_PER_TINY = 16;
+
+// The tests build this file once more without the guard, to show that they then fail.
+#ifdef RUNGS_WITHOUT_GUARD
+constexpr bool GUARDED = false;
+#else
+constexpr bool GUARDED = true;
+#endif
+
+// A warp takes one step of the 8 lines, with 4 lanes to a line, and holds HELD steps at a time.
+constexpr int MOST_WARPS = 16, HELD = 8;
+
+// The 8 floats whose halves make one chunk: 4 from each half of the step, so that a line's lanes
+// read neighbouring floats. The order of k is free, since A and B get the same one.
+struct alignas(16) Run {
+    float at[8];
+};
+
+// One lane's way along its line.
+struct Reader {
+    const float *first;
+    int64_t stride, length; // from `first` on
+    bool by_fours;
+
+    __device__ Reader(const Operand &x, int line, int chunk)
+        : first(address(x, line, 4 * chunk)), stride(x.k_contiguous ? 1 : x.ld),
+          length(line < x.side ? x.k - 4 * chunk : 0),
+          by_fours(x.k_contiguous && rows_aligned(x.data, x.ld)) {}
+
+    __device__ Run load(int step) const {
+        constexpr int GAP = STEP / 2;
+        const int64_t q = (int64_t)step * STEP;
+        const int left = (int)max(min(length - q, int64_t{STEP}), int64_t{0});
+        const float *from = first + q * stride;
+        Run run;
+        if (by_fours && left >= GAP + 4) {
+            *(float4 *)&run.at[0] = *(const float4 *)from;
+            *(float4 *)&run.at[4] = *(const float4 *)(from + GAP);
+            return run;
+        }
+#pragma unroll
+        for (int j = 0; j < 8; j++) {
+            run.at[j] = j / 4 * GAP + j % 4 < left ? *from : 0.0f;
+            from = opaque(from + (j == 3 ? GAP - 3 : 1) * stride);
+        }
+        return run;
+    }
+};
+
+// As integers, magnitudes keep their order, and Inf and NaN come above all the rest.
+constexpr unsigned INFINITE_BITS = 0x7f800000;
+
+__device__ unsigned largest_bits(const Run &run) {
+    unsigned largest = 0;
+#pragma unroll
+    for (const float x : run.at) largest = max(largest, __float_as_uint(x) & 0x7fffffff);
+    return largest;
+}
+
+// Writes the run's high and low chunks, and returns how many of its entries are tiny.
+__device__ unsigned split_run(const Run &run, const Power &scale, uint4 &high, uint4 &low) {
+    alignas(16) __half2 highs[4], lows[4];
+    unsigned tiny = 0;
+#pragma unroll
+    for (int j = 0; j < 8; j += 2) {
+        const float x = scale.times(run.at[j]), y = scale.times(run.at[j + 1]);
+        tiny += (run.at[j] != 0 && fabsf(x) < TINY) + (run.at[j + 1] != 0 && fabsf(y) < TINY);
+        highs[j / 2] = __floats2half2_rn(x, y);
+        const float2 kept = __half22float2(highs[j / 2]);
+        lows[j / 2] = __floats2half2_rn((x - kept.x) * LOW_SCALE, (y - kept.y) * LOW_SCALE);
+    }
+    high = *(const uint4 *)highs;
+    low = *(const uint4 *)lows;
+    return tiny;
+}
+
+__device__ void pack_group(const Operand &x, const Packed &packed, int group, int steps) {
+    __shared__ unsigned tops[GROUP_LINES];
+    __shared__ unsigned long long tiny_counts[GROUP_LINES];
+    const int warp = (int)threadIdx.x / 32, warps = (int)blockDim.x / 32;
+    const int i = (int)threadIdx.x % 32 / 4, chunk = (int)threadIdx.x % 4;
+    const int line = group * GROUP_LINES + i;
+    if (threadIdx.x < GROUP_LINES) tiny_counts[threadIdx.x] = tops[threadIdx.x] = 0;
+    __syncthreads();
+
+    const Reader reader(x, line, chunk);
+    Run held[HELD];
+    const auto hold = [&](int batch) {
+#pragma unroll
+        for (int h = 0; h < HELD; h++) held[h] = reader.load((batch * HELD + h) * warps + warp);
+    };
+    const int batches = ceil_div(steps, HELD * warps);
+    unsigned top = 0;
+#pragma unroll 1
+    for (int batch = 0; batch < batches; batch++) {
+        hold(batch);
+#pragma unroll
+        for (const Run &run : held) top = max(top, largest_bits(run));
+    }
+    atomicMax(&tops[i], top);
+    __syncthreads();
+    top = tops[i];
+    const bool finite = top < INFINITE_BITS;
+    const int shift = finite && top > 0 ? TOP_EXPONENT - ilogbf(__uint_as_float(top)) : 0;
+
+    // Backwards, since the last batch is still held, and those before it are the likeliest in L2.
+    unsigned tiny = 0;
+#pragma unroll 1
+    for (int batch = batches - 1; batch >= 0; batch--) {
+        if (batch < batches - 1) hold(batch);
+#pragma unroll
+        for (int h = 0; h < HELD; h++) {
+            const int step = (batch * HELD + h) * warps + warp;
+            if (step >= steps) break;
+            uint4 *chunks = packed.group(step, group)->chunks[i];
+            tiny += split_run(held[h], power_of_two(shift), chunks[chunk ^ i],
+                              chunks[(LOW_CHUNKS + chunk) ^ i]);
+        }
+    }
+    if (tiny > 0) atomicAdd(&tiny_counts[i], (unsigned long long)tiny);
+    __syncthreads();
+
+    // No sum is at least NaN, so a line that holds Inf or NaN has all of its outputs recomputed.
+    const float doubt = finite ? DOUBT_PER_TINY * (float)tiny_counts[i] : NAN;
+    if (warp == 0 && chunk == 0) packed.lines[line] = {shift, GUARDED ? doubt : 0};
+}
+
+__global__ __launch_bounds__(32 * MOST_WARPS) void split_pack(rungs_problem p, Workspace w) {
+    if (!TARGET_IS_HOPPER) return;
+    let_next_kernel_start();
+    if (blockIdx.x == 0 && threadIdx.x == 0) *w.repairs.counts = {};
+    const int group = (int)blockIdx.x;
+    const bool is_b = group < w.b.group_count;
+    pack_group(is_b ? operand_b(p) : operand_a(p), is_b ? Packed(w.b) : Packed(w.a),
+               is_b ? group : group - w.b.group_count, w.steps);
+}
+
+} // namespace
+
+cudaError_t pack(const rungs_problem &p, const Workspace &w, cudaStream_t stream) {
+    const int warps = min(ceil_div(w.steps, HELD), MOST_WARPS);
+    return launch(split_pack, {dim3(w.a.group_count + w.b.group_count), dim3(32 * warps), stream},
+                  p, w);
+}
+
+} // namespace split

@@ -1,0 +1,59 @@
+// The split's last kernel: recomputes what the guard rejected, from the original floats, with FP64
+// sums. Most calls reject nothing, and it then ends at once.
+#include "device/fp64_block.cuh"
+#include "split/workspace.cuh"
+
+namespace split {
+namespace {
+
+// Half a tile, so that a few rejected tiles spread over more multiprocessors.
+using Block = Fp64Block<TILE, HALF_TILE>;
+
+// A warp computes one output.
+__device__ void repair_single(const rungs_problem &p, int row, int col) {
+    constexpr int IN_FLIGHT = 16; // loads of each operand
+    const int lane = (int)threadIdx.x % 32;
+    double sum = 0;
+    for (int64_t q0 = lane; q0 < p.k; q0 += int64_t{32} * IN_FLIGHT) {
+        float a[IN_FLIGHT], b[IN_FLIGHT];
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT; i++) {
+            a[i] = load_or_zero(operand_a(p), row, q0 + int64_t{32} * i);
+            b[i] = load_or_zero(operand_b(p), col, q0 + int64_t{32} * i);
+        }
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT; i++) sum = fma((double)a[i], (double)b[i], sum);
+    }
+    for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_xor_sync(~0u, sum, distance);
+
+    float *c = p.c + (row * p.ldc + col);
+    if (lane == 0) *c = round_output(p, sum, p.beta == 0.0f ? 0.0f : *c);
+}
+
+__global__ __launch_bounds__(Block::THREADS, 1) void split_repair(rungs_problem p,
+                                                                  Repairs repairs) {
+    if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
+    wait_for_previous_kernel();
+    const Repairs::Counts counts = *repairs.counts;
+    const int warps = (int)gridDim.x * (Block::THREADS / 32);
+    for (int i = int(threadIdx.x / 32 * gridDim.x + blockIdx.x); i < counts.singles; i += warps)
+        repair_single(p, repairs.singles[i].row, repairs.singles[i].col);
+    if (counts.half_tiles == 0) return;
+
+    Block &block = *(Block *)dynamic_shared();
+    block.compute(p, counts.half_tiles, [&](int t) {
+        const Place corner = repairs.half_tiles[t];
+        return tile_at<Block::ROWS, Block::COLS>(p, corner.row, corner.col);
+    });
+}
+
+} // namespace
+
+cudaError_t repair(const rungs_problem &p, const Workspace &w, const rungs_gpu &gpu,
+                   cudaStream_t stream) {
+    return launch(split_repair,
+                  {dim3(gpu.multiprocessors), Block::THREADS, stream, sizeof(Block), true}, p,
+                  w.repairs);
+}
+
+} // namespace split

@@ -1,0 +1,93 @@
+// What the split's three kernels hand to each other, and where it lies in the workspace.
+#pragma once
+#include <initializer_list>
+
+#include "device/launch.cuh"
+#include "rungs_kernel.h"
+
+namespace split {
+
+// A line is a row of A or a column of B. The product takes STEP of k at a time, for a tile of C of
+// TILE lines each way, or for half of its columns.
+constexpr int STEP = 32, TILE = 128, HALF_TILE = TILE / 2;
+
+// A scaled float x becomes high = half(x) and low = half((x - high) * LOW_SCALE).
+constexpr float LOW_SCALE = 0x1p11f;
+
+// What packing found out about a line.
+struct alignas(8) Line {
+    int shift;   // it was multiplied by 2^shift
+    float doubt; // the guard keeps a sum whose size is at least its row's plus its column's doubt
+};
+
+// One step of 8 lines, as wgmma reads them. A line has 4 chunks of high halves and then 4 of low
+// halves, swizzled as wgmma_descriptor says.
+constexpr int GROUP_LINES = 8, LOW_CHUNKS = 4;
+struct Group {
+    uint4 chunks[GROUP_LINES][8];
+};
+
+// A packed operand holds all its groups for one step, then all for the next, so that any tile's
+// share of a step is one run of bytes. Lines past the edge and k past the end are zeros.
+struct Packed {
+    Group *groups;
+    Line *lines;
+    int group_count;
+
+    __device__ Group *group(int step, int index) const {
+        return groups + ((int64_t)step * group_count + index);
+    }
+};
+
+// Past this many outputs, it is quicker to recompute a whole tile than each of them.
+constexpr int MOST_SINGLES = 12;
+
+struct alignas(8) Place {
+    int row, col;
+};
+
+// What the guard rejected. The order of the lists varies from run to run, and changes no result.
+struct Repairs {
+    struct Counts {
+        int singles, half_tiles;
+    } *counts;
+    Place *singles, *half_tiles;
+};
+
+struct Workspace {
+    Packed a, b;
+    Repairs repairs;
+    int steps;
+    size_t bytes;
+};
+
+// So that the steps fit in an int. No memory holds 8 packed lines of this length anyway.
+constexpr int64_t MOST_K = int64_t{1} << 35;
+
+// With no workspace in the problem, only `bytes` means anything.
+inline Workspace lay_out(const rungs_problem &p, const rungs_gpu &gpu) {
+    Workspace w = {};
+    w.steps = (int)((p.k + STEP - 1) / STEP);
+    w.a.group_count = ceil_div(p.m, GROUP_LINES);
+    w.b.group_count = ceil_div(p.n, GROUP_LINES);
+    const size_t tiles = (size_t)ceil_div(p.m, TILE) * ceil_div(p.n, TILE);
+    const size_t pieces = tiles + min(tiles, (size_t)gpu.multiprocessors); // see schedule.cuh
+
+    const auto take = [&](auto *&array, size_t count) {
+        if (p.workspace != nullptr) array = (decltype(+array))((char *)p.workspace + w.bytes);
+        w.bytes += (count * sizeof *array + 255) / 256 * 256;
+    };
+    for (Packed *x : {&w.a, &w.b}) take(x->groups, (size_t)x->group_count * w.steps);
+    for (Packed *x : {&w.a, &w.b}) take(x->lines, (size_t)x->group_count * GROUP_LINES);
+    take(w.repairs.counts, 1);
+    take(w.repairs.singles, pieces * MOST_SINGLES);
+    take(w.repairs.half_tiles, tiles * 2);
+    return w;
+}
+
+// The kernels before and after the product.
+cudaError_t pack(const rungs_problem &p, const Workspace &w, cudaStream_t stream);
+cudaError_t repair(const rungs_problem &p, const Workspace &w, const rungs_gpu &gpu,
+                   cudaStream_t stream);
+
+} // namespace split

@@ -1,0 +1,48 @@
+// kernels/device/ptx_tensor.cuh, in plain C++.
+#pragma once
+#include "device/ptx.cuh"
+#include "wgmma.h"
+
+inline void mma_fp64(double (&sums)[4], const double (&a)[4], const double (&b)[2]) {
+    struct Fragments {
+        const double *a, *b;
+    };
+    const Fragments own = {a, b};
+    const auto *lanes = (const Fragments *const *)cpu::show_to_warp(&own);
+    const unsigned g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+    for (unsigned i = 0; i < 4; i++)
+        for (unsigned q = 0; q < 8; q++)
+            sums[i] += lanes[4 * g + q % 4]->a[q / 4 * 2 + i / 2] *
+                       lanes[4 * (2 * t + i % 2) + q % 4]->b[q / 4];
+    cpu::sync_warp();
+}
+
+inline uint64_t wgmma_descriptor(const void *first_line) {
+    assert((uintptr_t)first_line % 1024 == 0);
+    return (uintptr_t)first_line / 16;
+}
+
+// It runs as late as it can: when it is waited for.
+template <int COUNT>
+void wgmma(float (&sums)[COUNT], uint64_t a, uint64_t b, bool keep) {
+    cpu::own_batches().back().emplace_back(
+        [&sums, a, b, keep] { cpu::wgmma(sums, COUNT, a, b, keep, threadIdx.x % 128); });
+}
+
+inline void wgmma_begin() {
+}
+
+inline void wgmma_commit() {
+    cpu::own_batches().emplace_back();
+}
+
+template <int PENDING>
+void wgmma_wait() {
+    for (auto &batches = cpu::own_batches(); batches.size() > PENDING + 1; batches.pop_front())
+        for (const auto &product : batches.front()) product();
+    cpu::sync_warp();
+}
+
+template <int COUNT>
+void wgmma_collect(float (& /*sums*/)[COUNT]) {
+}

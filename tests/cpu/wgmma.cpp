@@ -1,0 +1,51 @@
+#include "wgmma.h"
+
+#include <array>
+#include <cmath>
+#include <cuda_fp16.h>
+#include <vector>
+
+namespace {
+
+constexpr int DEPTH = 16;
+
+std::vector<float> widen_every_half() {
+    std::vector<float> values(1 << 16);
+    for (size_t bits = 0; bits < values.size(); bits++)
+        values[bits] = __half2float(__half_raw{(unsigned short)bits});
+    return values;
+}
+
+// As on the GPU, the swizzle is a function of the address.
+std::array<double, DEPTH> read_line(uint64_t descriptor, unsigned line) {
+    static const std::vector<float> widened = widen_every_half();
+    std::array<double, DEPTH> values = {};
+    for (int q = 0; q < DEPTH; q++) {
+        const uint64_t chunk = descriptor + uint64_t{8} * line + q / 8;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a descriptor is a number
+        values[q] = widened[((const uint16_t *)((chunk ^ chunk / 8 % 8) * 16))[q % 8]];
+    }
+    return values;
+}
+
+// The tensor cores truncate. They also truncate each term first, which this leaves out.
+float towards_zero(double exact) {
+    const auto nearest = (float)exact;
+    return std::fabs(nearest) > std::fabs(exact) ? std::nextafter(nearest, 0.0f) : nearest;
+}
+
+} // namespace
+
+void cpu::wgmma(float *sums, int count, uint64_t a, uint64_t b, bool keep, unsigned thread) {
+    const unsigned row = thread / 32 * 16 + thread % 32 / 4;
+    const std::array<double, DEPTH> rows[2] = {read_line(a, row), read_line(a, row + 8)};
+    for (int nth = 0; nth < count / 2; nth++) {
+        const std::array<double, DEPTH> col = read_line(b, nth / 2 * 8 + thread % 4 * 2 + nth % 2);
+        for (int h = 0; h < 2; h++) {
+            float &sum = sums[nth / 2 * 4 + 2 * h + nth % 2];
+            double exact = keep ? sum : 0;
+            for (int q = 0; q < DEPTH; q++) exact += rows[h][q] * col[q];
+            sum = towards_zero(exact);
+        }
+    }
+}
