@@ -1,7 +1,6 @@
 /* `check`: the fixed cases and seeded random shapes, over every kernel. */
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "cases.h"
 #include "commands.h"
@@ -9,9 +8,10 @@
 #include "verify.h"
 
 /* Every fifth shape is large enough to fill a big GPU with the largest tiles. */
-static test_case random_case(uint64_t *state, int index) {
-    return (test_case){.name = "random shape",
-                       .problem = random_problem(state, index % 5 == 4 ? 4200 : 400)};
+static test_case random_case(uint64_t *state, int index, const family_list *inputs) {
+    problem p = random_problem(state, index % 5 == 4 ? 4200 : 400);
+    p.input = inputs->at[scramble(p.seed) % inputs->count];
+    return (test_case){.name = "random shape", .problem = p};
 }
 
 static void run_case(gpu *g, const test_case *c, const contender_list *kernels, verdict *verdicts) {
@@ -31,7 +31,7 @@ static void run_case(gpu *g, const test_case *c, const contender_list *kernels, 
     }
     trial_destroy(&t);
     for (int i = 0; i < kernels->count && c->needs_fp32; i++)
-        if (verdicts[i].outcome == OUTCOME_WRONG && strcmp(kernels->at[i].math, "tf32") == 0)
+        if (verdicts[i].outcome == OUTCOME_WRONG && !is_full_precision(kernels->at[i].math))
             verdicts[i].outcome = OUTCOME_SKIPPED;
 }
 
@@ -50,7 +50,8 @@ int command_check(gpu *g, const options *chosen, const contender_list *kernels) 
     uint64_t state = chosen->common.seed;
     const int fixed = fixed_case_count(), count = fixed + chosen->random_shapes;
     for (int index = 0; index < count && !g->lost && !interrupted(); index++) {
-        const test_case c = index < fixed ? fixed_case(index) : random_case(&state, index - fixed);
+        const test_case c =
+            index < fixed ? fixed_case(index) : random_case(&state, index - fixed, &chosen->inputs);
         const message title = problem_title(&c.problem);
         verdict verdicts[MAX_CONTENDERS];
         show_progress(index, count, title.text, c.name);

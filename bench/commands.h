@@ -5,7 +5,9 @@
 #include "contender.h"
 #include "options.h"
 
+/* Also `accuracy`, which is a sweep with other defaults, briefer timing and its own table. */
 int command_sweep(gpu *g, const options *chosen, const contender_list *kernels);
+
 int command_check(gpu *g, const options *chosen, const contender_list *kernels);
 int command_once(gpu *g, const options *chosen, const contender_list *kernels);
 

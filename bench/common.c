@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 const char *outcome_name(outcome value) {
     static const char *const names[] = {"ok", "wrong", "failed", "unsupported", "skipped"};
@@ -33,6 +34,12 @@ void *allocate_array(size_t count, size_t size) {
     if (array != NULL) return array;
     complain("out of host memory");
     exit(EXIT_WRONG);
+}
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static volatile sig_atomic_t was_interrupted;

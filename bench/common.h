@@ -35,10 +35,22 @@ typedef struct message {
     char text[400];
 } message;
 
+/* How a call went. Unless the outcome is OUTCOME_OK, there is a reason. */
+typedef struct attempt {
+    enum outcome outcome;
+    const char *reason;
+} attempt;
+
 const char *outcome_name(outcome value);
 
 static inline bool is_fault(outcome value) {
     return value == OUTCOME_WRONG || value == OUTCOME_FAILED;
+}
+
+/* A NULL reason is no failure. */
+static inline attempt failed_if(const char *reason) {
+    const attempt result = {reason == NULL ? OUTCOME_OK : OUTCOME_FAILED, reason};
+    return result;
 }
 
 /* Writes the message and returns false, for `return explain(why, ...)`. */
@@ -49,6 +61,9 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Never NULL: ends the program if the host has no memory left. */
 void *allocate_array(size_t count, size_t size);
+
+/* On a clock that never goes back. */
+double seconds_now(void);
 
 /* After catch_interrupts(), the first Ctrl-C only makes interrupted() true. */
 void catch_interrupts(void);
@@ -62,7 +77,7 @@ HOST_DEVICE static inline uint64_t scramble(uint64_t x) {
 }
 
 /* The next of a seeded sequence, from 0 to limit - 1. */
-static inline int random_below(uint64_t *state, int limit) {
+HOST_DEVICE static inline int random_below(uint64_t *state, int limit) {
     *state += UINT64_C(0x9E3779B97F4A7C15);
     return (int)(scramble(*state) % (uint64_t)limit);
 }

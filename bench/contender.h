@@ -6,10 +6,12 @@
 
 typedef struct contender {
     const char *name, *idea, *math;
-    /* Queues the trial's product on the GPU's stream. Returns NULL, or why it was refused. */
-    const char *(*run)(const struct contender *self, const gpu *g, const trial *t);
+    /* Queues the trial's product on the GPU's stream. */
+    attempt (*run)(const struct contender *self, const gpu *g, const trial *t);
     /* NULL, or why the GPU cannot run it. May be left out. */
     const char *(*unsupported)(const struct contender *self);
+    /* The arithmetic of its latest call, which may be better than `math`. May be left out. */
+    const char *(*math_used)(const struct contender *self, const gpu *g);
 } contender;
 
 enum { MAX_CONTENDERS = 64 };
@@ -24,10 +26,12 @@ extern const contender baseline;
 
 contender_list all_contenders(void);
 
+bool is_cublas(const contender *who);
+
 /* A kernel that shares a name would never be run, and so never be found wrong. */
 bool check_descriptors(const contender_list *all, message *why);
 
-/* Names between commas; a repeat counts once. NULL chooses all whose math is fp32. */
+/* Names between commas; a repeat counts once. NULL chooses all of full precision. */
 bool choose_contenders(const char *names, contender_list *chosen, message *why);
 
 #endif

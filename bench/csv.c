@@ -26,7 +26,7 @@ static void next_text(FILE *out, const char *text) {
 /* A figure that does not exist is an empty cell. */
 static void next_figure(FILE *out, int digits, double value) {
     fputc(',', out);
-    if (isfinite(value)) fprintf(out, "%.*g", digits, value);
+    if (!isnan(value)) fprintf(out, "%.*g", digits, value);
 }
 
 static void problem_cells(FILE *out, const problem *p) {
@@ -45,11 +45,11 @@ void csv_problem(FILE *out, const problem *p) {
 }
 
 void csv_result_header(FILE *out) {
-    fputs("gpu,kernel,math," PROBLEM_COLUMNS ",cache,outcome,"
+    fputs("gpu,kernel,math," PROBLEM_COLUMNS ",cache,load,outcome,"
           "median_us,tflops,cublas_us,speedup,spread,cublas_spread,samples,sm_mhz,timing,"
-          "rms_error,cublas_rms_error,"
-          "driver_version,runtime_version,cublas_version,curand_version,rungs_version,started,"
-          "detail\n",
+          "rms_error,cublas_rms_error,worst_error,recomputed,"
+          "driver_version,runtime_version,cublas_version,curand_version,rungs_version,command,"
+          "started,detail\n",
           out);
 }
 
@@ -71,19 +71,23 @@ static void timing_cells(FILE *out, const row *r) {
 void csv_result(FILE *out, const run_facts *run, const row *r) {
     csv_text(out, run->gpu_name);
     next_text(out, r->who->name);
-    next_text(out, r->who->math);
+    next_text(out, row_math(r));
     fputc(',', out);
     problem_cells(out, &r->problem);
     next_text(out, run->warm_cache ? "warm" : "cold");
+    next_text(out, run->sustained ? "sustained" : "burst");
     next_text(out, outcome_name(r->verdict.outcome));
     timing_cells(out, r);
-    next_figure(out, 3, r->verdict.rms_error);
+    next_figure(out, 3, r->verdict.found.rms_error);
     next_figure(out, 3, r->baseline_rms_error);
+    next_figure(out, 3, r->verdict.found.worst_error);
+    next_figure(out, 4, r->verdict.found.recomputed);
     next_text(out, version_text(run->versions.driver).text);
     next_text(out, version_text(run->versions.runtime).text);
     next_text(out, version_text(run->versions.cublas).text);
     next_text(out, version_text(run->versions.curand).text);
     next_text(out, rungs_version());
+    next_text(out, run->command);
     next_text(out, run->started);
     next_text(out, r->verdict.detail.text);
     fputc('\n', out);

@@ -18,29 +18,36 @@ void clear_progress(void) {
     if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
 }
 
+void print_conditions(const run_facts *run, const problem *p) {
+    printf("\n%s, cuBLAS %s, %s cache, %s load, alpha %g, beta %g\n", run->gpu_name,
+           version_text(run->versions.cublas).text, run->warm_cache ? "warm" : "cold",
+           run->sustained ? "sustained" : "burst", p->alpha, p->beta);
+}
+
 static void print_figures(const row *r) {
     const timing *t = &r->timing;
+    const findings *found = &r->verdict.found;
     printf("%12.1f %8.2f %8.2fx %6.1f%%", t->kernel_us.median,
            tflops(&r->problem, t->kernel_us.median), speedup(t),
            100 * hypot(t->kernel_us.spread, t->baseline_us.spread));
-    if (isfinite(r->verdict.rms_error)) printf(" %9.1e", r->verdict.rms_error);
-    puts(t->blocked ? "" : "  (launch time included)");
+    if (isfinite(found->rms_error)) printf(" %9.1e", found->rms_error);
+    if (isfinite(found->recomputed)) printf("  %.3g%% recomputed", 100 * found->recomputed);
+    if (!t->blocked) printf("  (launch time included)");
+    if (r->verdict.detail.text[0] != '\0') printf("  (%s)", r->verdict.detail.text);
+    putchar('\n');
 }
 
 void print_table(const run_facts *run, const row *rows, int count) {
     if (count == 0) return;
-    const problem *first = &rows[0].problem;
-    printf("\n%s, cuBLAS %s, %s cache, %s input, alpha %g, beta %g\n", run->gpu_name,
-           version_text(run->versions.cublas).text, run->warm_cache ? "warm" : "cold",
-           input_names[first->input], first->alpha, first->beta);
+    print_conditions(run, &rows[0].problem);
     message heading = {""};
     for (const row *r = rows; r < rows + count; r++) {
-        const message title = problem_title(&r->problem);
+        const message title = problem_and_input(&r->problem);
         if (strcmp(title.text, heading.text) != 0)
-            printf("\n%-24s %-5s%12s %8s %9s %7s %9s\n", title.text, "math", "time (us)", "TFLOP/s",
-                   "speedup", "noise", "error");
+            printf("\n%s\n  %-18s %-10s%12s %8s %9s %7s %9s\n", title.text, "kernel", "math",
+                   "time (us)", "TFLOP/s", "speedup", "noise", "error");
         heading = title;
-        printf("  %-22s %-5s", r->who->name, r->who->math);
+        printf("  %-18s %-10s", r->who->name, row_math(r));
         if (r->verdict.outcome == OUTCOME_OK)
             print_figures(r);
         else

@@ -8,6 +8,9 @@
 void show_progress(int index, int count, const char *title, const char *activity);
 void clear_progress(void);
 
+/* The card, and the settings that all the rows of a run share. */
+void print_conditions(const run_facts *run, const problem *p);
+
 void print_table(const run_facts *run, const row *rows, int count);
 
 #endif

@@ -99,6 +99,7 @@ int gpu_open(gpu *g, int device) {
     snprintf(g->name, sizeof g->name, "%s", properties.name);
     MUST(cudaStreamCreateWithFlags(&g->stream, cudaStreamNonBlocking));
     MUST(cudaMalloc(&g->scratch, SCRATCH_BYTES));
+    MUST(cudaMalloc((void **)&g->recomputed, sizeof *g->recomputed));
     return open_libraries(g);
 }
 
@@ -109,6 +110,7 @@ void gpu_close(gpu *g) {
     cublasDestroy(g->cublas);
     cudaFree(g->cublas_workspace);
     cudaFree(g->scratch);
+    cudaFree(g->recomputed);
     cudaStreamDestroy(g->stream);
 }
 
@@ -123,4 +125,9 @@ const char *gpu_finish(gpu *g) {
     if (error == cudaSuccess) return NULL;
     g->lost = true;
     return cudaGetErrorString(error);
+}
+
+attempt gpu_finish_call(gpu *g, attempt call) {
+    const char *fault = gpu_finish(g);
+    return fault != NULL ? failed_if(fault) : call;
 }

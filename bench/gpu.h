@@ -27,7 +27,8 @@ typedef struct gpu {
     void *cublas_workspace;
     curandGenerator_t curand;
     void *scratch; /* SCRATCH_BYTES of device memory, for what the harness's own kernels find */
-    bool lost;     /* a kernel faulted, and CUDA refuses all further work */
+    uint64_t *recomputed; /* in device memory, for the library to count in */
+    bool lost;            /* a kernel faulted, and CUDA refuses all further work */
 } gpu;
 
 enum { SCRATCH_BYTES = 256 };
@@ -45,6 +46,9 @@ int gpu_attribute(const gpu *g, enum cudaDeviceAttr attribute);
 /* Waits for every stream, so that one kernel's stray work is never blamed on the next. Returns
  * NULL, or what went wrong. */
 const char *gpu_finish(gpu *g);
+
+/* The same, after a call that may have been refused. A fault outweighs a refusal. */
+attempt gpu_finish_call(gpu *g, attempt call);
 
 /* For the harness's own calls to CUDA, cuBLAS and cuRAND: a failure ends the program. */
 #define MUST(call) must_succeed((int)(call), #call)

@@ -6,9 +6,9 @@
 
 static void list_kernels(void) {
     const contender_list all = all_contenders();
-    printf("%-18s %-5s %s\n", "kernel", "math", "idea");
+    printf("%-18s %-10s %s\n", "kernel", "math", "idea");
     for (int i = 0; i < all.count; i++)
-        printf("%-18s %-5s %s\n", all.at[i].name, all.at[i].math, all.at[i].idea);
+        printf("%-18s %-10s %s\n", all.at[i].name, all.at[i].math, all.at[i].idea);
 }
 
 static void list_problems(const options *chosen) {
@@ -40,12 +40,14 @@ int main(int argc, char **argv) {
         complain("%s (see --help)", why.text);
         return EXIT_USAGE;
     }
+    if (chosen.command == COMMAND_ACCURACY && chosen.kernels == NULL) kernels = all_contenders();
     if (chosen.dry_run) {
         list_problems(&chosen);
         return EXIT_OK;
     }
     switch (chosen.command) {
-    case COMMAND_SWEEP: return run_on_gpu(command_sweep, &chosen, &kernels);
+    case COMMAND_SWEEP:
+    case COMMAND_ACCURACY: return run_on_gpu(command_sweep, &chosen, &kernels);
     case COMMAND_CHECK: return run_on_gpu(command_check, &chosen, &kernels);
     case COMMAND_ONCE: return run_on_gpu(command_once, &chosen, &kernels);
     case COMMAND_INFO: return command_info(&chosen);

@@ -1,6 +1,7 @@
 #include "matrix.h"
 
 #include "device/launch.cuh"
+#include "families.cuh"
 
 namespace {
 
@@ -25,8 +26,20 @@ __device__ void for_each_float(const matrix &x, Visit visit) {
     for (int64_t i = (int64_t)blockIdx.x * THREADS + threadIdx.x; i < x.floats; i += step) visit(i);
 }
 
+__device__ uint64_t random_bits(uint64_t seed, int64_t first, int64_t second) {
+    return scramble(scramble(scramble(seed) + first) + second);
+}
+
+__device__ float hard_entry(const filling &how, const storage &stored, const Place &at) {
+    const bool in_a = how.role == MATRIX_A, lines_along_k = in_a == stored.by_rows;
+    const int64_t outer = lines_along_k ? at.line : at.place,
+                  depth = lines_along_k ? at.place : at.line;
+    return family_entry(how.family, how.size,
+                        {in_a, outer, depth, random_bits(how.seed, outer, depth)});
+}
+
 __device__ float small_integer(const filling &how, const Place &at) {
-    const uint64_t bits = scramble(scramble(scramble(how.seed) + at.line) + at.place);
+    const uint64_t bits = random_bits(how.seed, at.line, at.place);
     const float size = (float)(1 + (bits >> 1) % how.range);
     return bits & 1 ? size : -size;
 }
@@ -40,6 +53,7 @@ __global__ void fill(matrix x, filling how) {
         case FILL_KEEP: break;
         case FILL_SIGNED: value = 1.0f - 2.0f * value; break;
         case FILL_INTEGERS: value = small_integer(how, at); break;
+        case FILL_FAMILY: value = hard_entry(how, x.stored, at); break;
         case FILL_FORMULA:
             value = (float)formula_at(&how.formula, &x.stored, at.line, at.place);
             break;
@@ -50,10 +64,20 @@ __global__ void fill(matrix x, filling how) {
 __global__ void widen(matrix x, bool absolute, double *dense) {
     for_each_float(x, [&](int64_t i) {
         const Place at = locate(x, i);
-        if (at.in_matrix)
-            dense[at.line * x.stored.length + at.place] =
-                absolute ? fabsf(x.allocation[i]) : x.allocation[i];
+        if (!at.in_matrix) return;
+        float value = x.allocation[i];
+        if (absolute) value = isfinite(value) ? fabsf(value) : 0.0f;
+        dense[at.line * x.stored.length + at.place] = value;
     });
+}
+
+__device__ void add_error(comparison &sums, double got, double want, double magnitude) {
+    const double error = isfinite(got) ? fabs(got - want) : (double)INFINITY;
+    const counter units = __float_as_uint((float)(error / (0x1p-24 * magnitude + 0x1p-149)));
+    sums.finite++;
+    sums.squared_error += error * error;
+    sums.squared_expected += want * want;
+    if (units > sums.worst_error) sums.worst_error = units;
 }
 
 __global__ void compare(matrix x, expectation expected, comparison *found) {
@@ -70,17 +94,18 @@ __global__ void compare(matrix x, expectation expected, comparison *found) {
                                 : formula_at(&expected.formula, &x.stored, at.line, at.place);
         const double magnitude = expected.magnitudes ? expected.magnitudes[dense] : 0.0;
         if (is_exempt(magnitude)) return;
-        const double error = x.allocation[i] - want;
-        if (!within_bound(expected.bound, error, magnitude) && mine.outside_bound++ == 0)
+        const double got = x.allocation[i];
+        if (!is_acceptable(expected.bound, got, want, magnitude) && mine.outside_bound++ == 0)
             mine.first_outside = ~(counter)dense;
         mine.compared++;
-        mine.squared_error += error * error;
-        mine.squared_expected += want * want;
+        if (isfinite(want)) add_error(mine, got, want, magnitude);
     });
     atomicAdd(&found->compared, mine.compared);
     atomicAdd(&found->outside_bound, mine.outside_bound);
     atomicAdd(&found->guards_changed, mine.guards_changed);
     atomicMax(&found->first_outside, mine.first_outside);
+    atomicAdd(&found->finite, mine.finite);
+    atomicMax(&found->worst_error, mine.worst_error);
     atomicAdd(&found->squared_error, mine.squared_error);
     atomicAdd(&found->squared_expected, mine.squared_expected);
 }

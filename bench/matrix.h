@@ -29,7 +29,8 @@ typedef enum fill_kind {
     FILL_KEEP,     /* what cuRAND left there */
     FILL_SIGNED,   /* cuRAND's (0, 1], moved to [-1, 1) */
     FILL_INTEGERS, /* from -range to range but never 0, by seed, row and column */
-    FILL_FORMULA
+    FILL_FORMULA,
+    FILL_FAMILY /* one of the hard families, for A or B */
 } fill_kind;
 
 typedef struct filling {
@@ -37,6 +38,9 @@ typedef struct filling {
     uint64_t seed;
     int range;
     formula formula;
+    input_family family;
+    matrix_role role;
+    shape size;
 } filling;
 
 /* What C should hold: dense FP64 arrays in C's order, or where they are NULL, exactly the formula.
@@ -53,7 +57,10 @@ typedef unsigned long long counter;
 typedef struct comparison {
     counter compared, outside_bound, guards_changed;
     counter first_outside; /* the complement of its dense index, so that the sums start from zero */
+    /* The rest are over the elements that should be finite. One that is not has infinite error. */
+    counter finite;
     double squared_error, squared_expected;
+    counter worst_error; /* the bits of a float, which are in the same order as the floats */
 } comparison;
 
 HOST_DEVICE static inline double formula_at(const formula *f, const storage *s, int64_t line,
@@ -64,7 +71,7 @@ HOST_DEVICE static inline double formula_at(const formula *f, const storage *s, 
 }
 
 /* These queue their work on the stream. `found` and `sum` are in device memory, and are added to.
- */
+ * With `absolute`, Inf and NaN widen to 0, so that they cannot pass for a sum that overflows. */
 cudaError_t matrix_fill(const matrix *x, const filling *how, cudaStream_t stream);
 cudaError_t matrix_widen(const matrix *x, bool absolute, double *dense, cudaStream_t stream);
 cudaError_t matrix_compare(const matrix *x, const expectation *expected, comparison *found,

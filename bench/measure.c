@@ -1,10 +1,9 @@
 #include "measure.h"
 
 #include <nvtx3/nvToolsExt.h>
-#include <time.h>
 
-stopwatch stopwatch_create(const gpu *g, bool warm_cache) {
-    stopwatch watch = {0};
+stopwatch stopwatch_create(const gpu *g, bool warm_cache, time_budget budget) {
+    stopwatch watch = {.budget = budget};
     MUST(cudaEventCreate(&watch.start));
     MUST(cudaEventCreate(&watch.stop));
     MUST(cudaHostAlloc((void **)&watch.gate, sizeof *watch.gate, cudaHostAllocMapped));
@@ -22,12 +21,6 @@ void stopwatch_destroy(const stopwatch *watch) {
     cudaFree(watch->flush);
 }
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* A short kernel's time varies by a microsecond with the number of launches before it. A few idle
  * ones, a different number each time, make that noise instead of a bias. */
 static void vary_launch_count(const gpu *g, const stopwatch *watch) {
@@ -41,8 +34,8 @@ static void vary_launch_count(const gpu *g, const stopwatch *watch) {
 /* With `blocked`, the events and the work are all queued before any of them runs, so the time that
  * the host takes to launch stays out. Nothing after the launch may end the program: an error there
  * is the contender's, and gpu_finish reports it. */
-static const char *sample(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                          bool blocked, double *us) {
+static attempt sample(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
+                      bool blocked, double *us) {
     vary_launch_count(g, watch);
     if (t->problem.beta != 0) refill(g, t, MATRIX_C); /* or C would grow without limit */
     if (watch->flush != NULL) MUST(cudaMemsetAsync(watch->flush, 0, watch->flush_bytes, g->stream));
@@ -50,24 +43,24 @@ static const char *sample(gpu *g, const stopwatch *watch, const trial *t, const 
     if (blocked) MUST(hold_at_gate(watch->gate, g->stream));
     MUST(cudaEventRecord(watch->start, g->stream));
     nvtxRangePushA(who->name);
-    const char *refusal = who->run(who, g, t);
+    attempt call = who->run(who, g, t);
     cudaEventRecord(watch->stop, g->stream);
     measure_clock(watch->gate, g->stream);
     watch->gate->open = 1;
-    const char *fault = gpu_finish(g);
+    call = gpu_finish_call(g, call);
     nvtxRangePop();
-    if (fault != NULL || refusal != NULL) return fault != NULL ? fault : refusal;
+    if (call.outcome != OUTCOME_OK) return call;
 
     float ms = 0;
     MUST(cudaEventElapsedTime(&ms, watch->start, watch->stop));
     *us = 1000.0 * ms;
-    return NULL;
+    return call;
 }
 
 /* The two take turns, so that a drift in clock or temperature touches both, and they take turns to
  * go first. Stops early, with the gate's gave_up set, if the stream cannot be held. */
-static const char *sample_pairs(gpu *g, const stopwatch *watch, const trial *t,
-                                const contender *who, timing *result) {
+static attempt sample_pairs(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
+                            timing *result) {
     double kernel[MAX_SAMPLES] = {0}, reference[MAX_SAMPLES] = {0}, mhz[MAX_SAMPLES] = {0};
     const double start = seconds_now();
     int count = 0;
@@ -75,35 +68,35 @@ static const char *sample_pairs(gpu *g, const stopwatch *watch, const trial *t,
     do {
         for (int turn = 0; turn < 2; turn++) {
             const bool kernels_turn = turn == count % 2;
-            const char *failure =
+            const attempt call =
                 sample(g, watch, t, kernels_turn ? who : &baseline, result->blocked,
                        kernels_turn ? &kernel[count] : &reference[count]);
-            if (failure != NULL) return failure;
+            if (call.outcome != OUTCOME_OK) return call;
             if (kernels_turn) mhz[count] = watch->gate->sm_mhz;
         }
         count++;
     } while (!watch->gate->gave_up && !interrupted() &&
-             !enough_samples(kernel, reference, count, seconds_now() - start));
+             !enough_samples(kernel, reference, count, seconds_now() - start, watch->budget));
     *result = (timing){summarise(kernel, count), summarise(reference, count),
                        summarise(mhz, count).median, count, result->blocked};
-    return NULL;
+    return (attempt){OUTCOME_OK};
 }
 
-const char *measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                    timing *result) {
+attempt measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
+                timing *result) {
     nvtxRangePushA("time");
     /* The first calls are not counted. They also load every kernel that a sample needs: CUDA does
      * that lazily, and may be unable to while the stream is held. */
     double warm_up = 0;
-    const char *failure = sample(g, watch, t, who, false, &warm_up);
-    if (failure == NULL) failure = sample(g, watch, t, &baseline, false, &warm_up);
+    attempt calls = sample(g, watch, t, who, false, &warm_up);
+    if (calls.outcome == OUTCOME_OK) calls = sample(g, watch, t, &baseline, false, &warm_up);
 
     result->blocked = true;
-    if (failure == NULL) failure = sample_pairs(g, watch, t, who, result);
-    if (failure == NULL && watch->gate->gave_up) {
+    if (calls.outcome == OUTCOME_OK) calls = sample_pairs(g, watch, t, who, result);
+    if (calls.outcome == OUTCOME_OK && watch->gate->gave_up) {
         result->blocked = false;
-        failure = sample_pairs(g, watch, t, who, result);
+        calls = sample_pairs(g, watch, t, who, result);
     }
     nvtxRangePop();
-    return failure;
+    return calls;
 }

@@ -11,20 +11,21 @@ typedef struct stopwatch {
     gate *gate;
     void *flush; /* overwritten to empty L2; NULL leaves the cache warm */
     size_t flush_bytes;
+    time_budget budget;
 } stopwatch;
 
 typedef struct timing {
     summary kernel_us, baseline_us;
     double sm_mhz;
-    int samples;  /* of each */
+    int samples;  /* of the kernel */
     bool blocked; /* false if the stream could not be held, so that launch time may be included */
 } timing;
 
-stopwatch stopwatch_create(const gpu *g, bool warm_cache);
+stopwatch stopwatch_create(const gpu *g, bool warm_cache, time_budget budget);
 void stopwatch_destroy(const stopwatch *watch);
 
-/* Times the trial's product on the inputs that it holds. Returns NULL, or how a call failed. */
-const char *measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                    timing *result);
+/* Times the trial's product on the inputs that it holds, one call at a time. */
+attempt measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
+                timing *result);
 
 #endif

@@ -11,13 +11,11 @@ static void call_once(gpu *g, trial *t, const contender *who, verdict *v) {
     refill(g, t, MATRIX_C);
     nvtxRangePushA("once");
     nvtxRangePushA(who->name);
-    const char *failure = who->run(who, g, t);
-    if (failure == NULL) failure = gpu_finish(g);
+    const attempt call = gpu_finish_call(g, who->run(who, g, t));
     nvtxRangePop();
     nvtxRangePop();
-    if (failure == NULL) return;
-    v->outcome = OUTCOME_FAILED;
-    explain(&v->detail, "%s", failure);
+    v->outcome = call.outcome;
+    if (call.outcome != OUTCOME_OK) explain(&v->detail, "%s", call.reason);
 }
 
 int command_once(gpu *g, const options *chosen, const contender_list *kernels) {

@@ -8,42 +8,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define DEFAULT_SIZES "128,256,512,768,1000,1024,1536,2048,3000,3072,4095,4096,6144,8192"
-
-const char usage[] =
-    "Usage: sgemm-bench [COMMAND] [FLAGS]\n"
-    "\n"
-    "Commands:\n"
-    "  (none)  verify the kernels, time them against cublasSgemm, and write a CSV\n"
-    "  list    show the kernels\n"
-    "  info    show the GPU and the versions, and test that they work together\n"
-    "  check   run the correctness cases over the kernels\n"
-    "  once    verify, then make one call in the NVTX range \"once\", for a profiler\n"
-    "\n"
-    "Flags:\n"
-    "  --kernels A,B     names from `list` (default: all that are FP32)\n"
-    "  --sizes LIST      N, MxNxK, FIRST:LAST:STEP or FIRST:LAST:xFACTOR, between commas\n"
-    "                    (default: " DEFAULT_SIZES ")\n"
-    "  --layout L        col (default) or row\n"
-    "  --transa OPS      N (default), T or N,T\n"
-    "  --transb OPS      the same, for B\n"
-    "  --alpha X         default 1\n"
-    "  --beta X          default 0\n"
-    "  --input PATTERN   uniform (default), normal, positive, ramp or zeros\n"
-    "  --seed N          for the inputs, and for check's shapes (default 1)\n"
-    "  --pad N           add N to each leading dimension (default 0)\n"
-    "  --offset N        move each matrix N floats off its alignment (default 0)\n"
-    "  --cache C         cold (default: flush L2 before each sample) or warm\n"
-    "  --device N        which GPU (default 0)\n"
-    "  --out FILE        the CSV, replaced when its first row is ready (default: a new\n"
-    "                    file in runs/)\n"
-    "  --dry-run         print the problems as CSV and stop; needs no GPU\n"
-    "  --random N        how many random shapes check adds (default 100)\n"
-    "  --help, --version\n"
-    "\n"
-    "Exit status: 0 all is well, 1 a kernel was wrong or failed, 2 bad arguments or\n"
-    "output file, 3 no usable GPU, 130 interrupted.\n";
-
 /* A flag as it was given, and where its value goes. */
 typedef struct setting {
     const char *flag, *value;
@@ -142,10 +106,7 @@ static bool set_layout(const setting *s) {
 }
 
 static bool set_input(const setting *s) {
-    const int found = find_word(s, input_names, INPUT_PATTERNS);
-    if (found < 0) return refuse(s, "uniform, normal, positive, ramp or zeros");
-    s->chosen->common.input = (input_pattern)found;
-    return true;
+    return parse_families(s->value, &s->chosen->inputs, s->why);
 }
 
 static bool set_seed(const setting *s) {
@@ -162,13 +123,20 @@ static bool set_cache(const setting *s) {
     return found >= 0 || refuse(s, "cold or warm");
 }
 
+static bool set_load(const setting *s) {
+    static const char *const words[] = {"burst", "sustained"};
+    const int found = find_word(s, words, COUNT_OF(words));
+    s->chosen->sustained = found == 1;
+    return found >= 0 || refuse(s, "burst or sustained");
+}
+
 static bool set_out(const setting *s) {
     s->chosen->out = s->value;
     return s->value[0] != '\0' || refuse(s, "the name of a file");
 }
 
 enum {
-    SWEEP = 1 << COMMAND_SWEEP,
+    SWEEPS = 1 << COMMAND_SWEEP | 1 << COMMAND_ACCURACY,
     INFO = 1 << COMMAND_INFO,
     CHECK = 1 << COMMAND_CHECK,
     ONCE = 1 << COMMAND_ONCE
@@ -183,25 +151,27 @@ typedef struct flag {
 } flag;
 
 static const flag flags[] = {
-    {"--kernels", set_kernels, SWEEP | ONCE | CHECK},
-    {"--sizes", set_sizes, SWEEP | ONCE},
-    {"--layout", set_layout, SWEEP | ONCE},
-    {"--transa", set_transa, SWEEP | ONCE},
-    {"--transb", set_transb, SWEEP | ONCE},
-    {"--alpha", set_alpha, SWEEP | ONCE},
-    {"--beta", set_beta, SWEEP | ONCE},
-    {"--input", set_input, SWEEP | ONCE},
-    {"--seed", set_seed, SWEEP | ONCE | CHECK},
-    {"--pad", set_pad, SWEEP | ONCE},
-    {"--offset", set_offset, SWEEP | ONCE},
-    {"--cache", set_cache, SWEEP},
-    {"--device", set_device, SWEEP | ONCE | CHECK | INFO},
-    {"--out", set_out, SWEEP},
-    {"--dry-run", set_dry_run, SWEEP | ONCE, true},
+    {"--kernels", set_kernels, SWEEPS | ONCE | CHECK},
+    {"--sizes", set_sizes, SWEEPS | ONCE},
+    {"--layout", set_layout, SWEEPS | ONCE},
+    {"--transa", set_transa, SWEEPS | ONCE},
+    {"--transb", set_transb, SWEEPS | ONCE},
+    {"--alpha", set_alpha, SWEEPS | ONCE},
+    {"--beta", set_beta, SWEEPS | ONCE},
+    {"--input", set_input, SWEEPS | ONCE | CHECK},
+    {"--seed", set_seed, SWEEPS | ONCE | CHECK},
+    {"--pad", set_pad, SWEEPS | ONCE},
+    {"--offset", set_offset, SWEEPS | ONCE},
+    {"--cache", set_cache, SWEEPS},
+    {"--load", set_load, 1 << COMMAND_SWEEP},
+    {"--device", set_device, SWEEPS | ONCE | CHECK | INFO},
+    {"--out", set_out, SWEEPS},
+    {"--dry-run", set_dry_run, SWEEPS | ONCE, true},
     {"--random", set_random, CHECK},
 };
 
-static const char *const command_names[] = {"the sweep", "list", "info", "check", "once"};
+static const char *const command_names[] = {"the sweep", "list", "info",
+                                            "check",     "once", "accuracy"};
 
 static bool parse_command(const char *word, options *chosen, message *why) {
     if (chosen->command != COMMAND_SWEEP)
@@ -213,10 +183,11 @@ static bool parse_command(const char *word, options *chosen, message *why) {
             return true;
         }
     }
-    return explain(why,
-                   "\"%.60s\" is not a command (list, info, check or once). A flag's list takes "
-                   "commas, not spaces",
-                   word);
+    return explain(
+        why,
+        "\"%.60s\" is not a command (accuracy, list, info, check or once). A flag's list takes "
+        "commas, not spaces",
+        word);
 }
 
 static int find_flag(const char *word, size_t length) {
@@ -246,12 +217,26 @@ static bool parse_flag(int argc, const char *const *argv, int *at, bool *given, 
     return f->set(&(setting){f->name, value, chosen, why});
 }
 
+/* For what depends on the command, or on another flag. */
+static bool settle_defaults(options *chosen, const bool *given, message *why) {
+    const bool accuracy = chosen->command == COMMAND_ACCURACY;
+    if (chosen->sizes.count == 0)
+        parse_sizes(accuracy ? ACCURACY_SIZES : SWEEP_SIZES, &chosen->sizes, why);
+    if (chosen->inputs.count == 0)
+        chosen->inputs = accuracy ? random_families() : (family_list){{INPUT_SIGNED}, 1};
+    if (!chosen->sustained) return true;
+    if (given[find_flag("--cache", strlen("--cache"))] && !chosen->warm_cache)
+        return explain(
+            why, "--cache cold does not go with --load sustained, whose calls run back to back");
+    chosen->warm_cache = true;
+    return true;
+}
+
 bool parse_options(int argc, const char *const *argv, options *chosen, message *why) {
     memset(chosen, 0, sizeof *chosen);
     chosen->transa.count = chosen->transb.count = 1;
     chosen->common = (problem){.alpha = 1, .seed = 1};
     chosen->random_shapes = 100;
-    parse_sizes(DEFAULT_SIZES, &chosen->sizes, why);
 
     bool given[COUNT_OF(flags)] = {false};
     for (int at = 1; at < argc; at++) {
@@ -269,15 +254,17 @@ bool parse_options(int argc, const char *const *argv, options *chosen, message *
         if (given[i] && !(flags[i].commands & 1 << chosen->command))
             return explain(why, "%s does not apply to %s", flags[i].name,
                            command_names[chosen->command]);
-    return true;
+    return settle_defaults(chosen, given, why);
 }
 
 int problem_count(const options *chosen) {
-    return chosen->sizes.count * chosen->transa.count * chosen->transb.count;
+    return chosen->sizes.count * chosen->transa.count * chosen->transb.count * chosen->inputs.count;
 }
 
 problem problem_at(const options *chosen, int index) {
     problem p = chosen->common;
+    p.input = chosen->inputs.at[index % chosen->inputs.count];
+    index /= chosen->inputs.count;
     p.transb = chosen->transb.at[index % chosen->transb.count];
     index /= chosen->transb.count;
     p.transa = chosen->transa.at[index % chosen->transa.count];

@@ -10,6 +10,7 @@ typedef enum command {
     COMMAND_INFO,
     COMMAND_CHECK,
     COMMAND_ONCE,
+    COMMAND_ACCURACY,
     COMMAND_HELP,
     COMMAND_VERSION
 } command;
@@ -25,8 +26,9 @@ typedef struct options {
     const char *kernels; /* names between commas; NULL for the default set */
     size_list sizes;
     transposes transa, transb;
-    problem common; /* all but the size and the transposes */
-    bool warm_cache, dry_run;
+    family_list inputs;
+    problem common; /* all but the size, the transposes and the input */
+    bool warm_cache, sustained, dry_run;
     int device;
     int random_shapes;
     const char *out; /* NULL for a new file in runs/ */
@@ -34,9 +36,15 @@ typedef struct options {
 
 extern const char usage[];
 
+/* The sizes of the sweep and of `accuracy`, unless others are given. */
+#define SWEEP_SIZES "128,256,512,768,1000,1024,1536,2048,3000,3072,4095,4096,6144,8192"
+#define ACCURACY_SIZES                                                                             \
+    "256x256x16,256x256x64,256x256x256,256x256x1024,256x256x4096,256x256x16384,256x256x65536,"     \
+    "1024,2048,4096"
+
 bool parse_options(int argc, const char *const *argv, options *chosen, message *why);
 
-/* Every size with every choice of transposes. */
+/* Every size with every choice of transposes and every input. The input changes fastest. */
 int problem_count(const options *chosen);
 problem problem_at(const options *chosen, int index);
 

@@ -29,19 +29,19 @@ static bool create(output *out) {
     return out->created;
 }
 
-static bool create_in_runs(output *out) {
+static bool create_in_runs(output *out, const char *command_name) {
     char stamp[32];
     const time_t now = time(NULL);
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime(&now));
-    snprintf(out->path, sizeof out->path, "runs/sweep-%s.csv", stamp);
+    snprintf(out->path, sizeof out->path, "runs/%s-%s.csv", command_name, stamp);
     for (int copy = 2; !create(out) && errno == EEXIST; copy++)
-        snprintf(out->path, sizeof out->path, "runs/sweep-%s-%d.csv", stamp, copy);
+        snprintf(out->path, sizeof out->path, "runs/%s-%s-%d.csv", command_name, stamp, copy);
     return out->created;
 }
 
-bool output_open(output *out, const char *path, message *why) {
+bool output_open(output *out, const char *path, const char *command_name, message *why) {
     *out = (output){.file = NULL};
-    if (path == NULL) return create_in_runs(out) || cannot_write(out, why);
+    if (path == NULL) return create_in_runs(out, command_name) || cannot_write(out, why);
     if (strlen(path) >= sizeof out->path)
         return explain(why, "--out is longer than %d bytes", PATH_MAX - 1);
     snprintf(out->path, sizeof out->path, "%s", path);

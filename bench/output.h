@@ -14,8 +14,8 @@ typedef struct output {
     int rows;
 } output;
 
-/* Makes any missing folders. A NULL path takes a new name in runs/. */
-bool output_open(output *out, const char *path, message *why);
+/* Makes any missing folders. A NULL path takes a new name in runs/, after the command. */
+bool output_open(output *out, const char *path, const char *command_name, message *why);
 
 /* When this returns true, the row has left the process. */
 bool output_row(output *out, const run_facts *run, const row *r, message *why);

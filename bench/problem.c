@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-const char *const input_names[INPUT_PATTERNS] = {"uniform", "normal", "positive", "ramp", "zeros"};
-
 storage problem_storage(const problem *p, matrix_role role) {
     const int64_t rows = role == MATRIX_B ? p->size.k : p->size.m;
     const int64_t cols = role == MATRIX_A ? p->size.k : p->size.n;
@@ -25,6 +23,12 @@ message problem_title(const problem *p) {
     message title;
     explain(&title, "%dx%dx%d %s %c%c", p->size.m, p->size.n, p->size.k, layout_name(p),
             "NT"[p->transa], "NT"[p->transb]);
+    return title;
+}
+
+message problem_and_input(const problem *p) {
+    message title;
+    explain(&title, "%s, %s input", problem_title(p).text, input_names[p->input]);
     return title;
 }
 

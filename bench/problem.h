@@ -2,17 +2,7 @@
 #ifndef BENCH_PROBLEM_H
 #define BENCH_PROBLEM_H
 
-#include "common.h"
-
-typedef enum input_pattern {
-    INPUT_UNIFORM,
-    INPUT_NORMAL,
-    INPUT_POSITIVE,
-    INPUT_RAMP,
-    INPUT_ZEROS,
-    INPUT_PATTERNS
-} input_pattern;
-extern const char *const input_names[INPUT_PATTERNS];
+#include "families.h"
 
 typedef struct shape {
     int m, n, k;
@@ -24,7 +14,7 @@ typedef struct problem {
     float alpha, beta;
     int pad;    /* floats added to each leading dimension */
     int offset; /* floats by which each matrix is moved off its alignment */
-    input_pattern input;
+    input_family input;
     uint32_t seed;
 } problem;
 
@@ -43,6 +33,9 @@ double problem_flops(const problem *p);
 
 /* Such as "1000x512x64 col NT". */
 message problem_title(const problem *p);
+
+/* Such as "1000x512x64 col NT, softmax input". */
+message problem_and_input(const problem *p);
 
 /* The flags that make the same problem again. */
 message problem_flags(const problem *p);

@@ -17,9 +17,15 @@ typedef struct row {
 typedef struct run_facts {
     const char *gpu_name;
     versions versions;
-    bool warm_cache;
+    const char *command; /* "sweep" or "accuracy" */
+    bool warm_cache, sustained;
     char started[32]; /* UTC, as ISO 8601 */
 } run_facts;
+
+/* That of the kernel which really ran, for a contender that chooses among several. */
+static inline const char *row_math(const row *r) {
+    return r->verdict.found.math != NULL ? r->verdict.found.math : r->who->math;
+}
 
 static inline double tflops(const problem *p, double us) {
     return problem_flops(p) / us * 1e-6;

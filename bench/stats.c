@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A median needs three samples, however slow the kernel; a spread needs more to be believed. */
+/* A median needs three samples, and a spread needs more to be believed. */
 enum { FEWEST_SAMPLES = 3, FEWEST_FOR_SPREAD = 15 };
-static const double TIME_BUDGET_SECONDS = 0.5;
+const time_budget FULL_BUDGET = {0.5, INFINITY}, BRIEF_BUDGET = {0.015, 0.1};
 static const double NOISE_TARGET = 0.001; /* the median's relative standard error */
 
 static int ascending(const void *left, const void *right) {
@@ -34,8 +34,9 @@ static bool steady(const double *values, int count) {
     return 0.93 * summarise(values, count).spread / sqrt(count) <= NOISE_TARGET;
 }
 
-bool enough_samples(const double *first, const double *second, int count, double seconds) {
-    if (count < FEWEST_SAMPLES) return false;
-    if (count >= MAX_SAMPLES || seconds >= TIME_BUDGET_SECONDS) return true;
+bool enough_samples(const double *first, const double *second, int count, double seconds,
+                    time_budget budget) {
+    if (count < FEWEST_SAMPLES) return seconds >= budget.most_seconds;
+    if (count >= MAX_SAMPLES || seconds >= budget.seconds) return true;
     return count >= FEWEST_FOR_SPREAD && steady(first, count) && steady(second, count);
 }

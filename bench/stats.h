@@ -14,7 +14,17 @@ typedef struct summary {
 /* For 1 to MAX_SAMPLES values. */
 summary summarise(const double *values, int count);
 
+/* Sampling stops after `seconds` once there are three pairs, and after `most_seconds` with fewer.
+ */
+typedef struct time_budget {
+    double seconds, most_seconds;
+} time_budget;
+
+/* The brief one is for runs of thousands of rows, whose main subject is not speed. */
+extern const time_budget FULL_BUDGET, BRIEF_BUDGET;
+
 /* Whether to stop, after `count` samples of each of a pair have taken `seconds` in all. */
-bool enough_samples(const double *first, const double *second, int count, double seconds);
+bool enough_samples(const double *first, const double *second, int count, double seconds,
+                    time_budget budget);
 
 #endif

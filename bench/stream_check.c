@@ -9,22 +9,22 @@ typedef struct wrapper {
     gate *held;
 } wrapper;
 
-static const char *run_on_idle_stream(const contender *self, const gpu *g, const trial *t) {
+static attempt run_on_idle_stream(const contender *self, const gpu *g, const trial *t) {
     const wrapper *w = (const wrapper *)self;
     MUST(cudaStreamSynchronize(g->stream));
     return w->inner->run(w->inner, g, t);
 }
 
 /* Work that does not wait gets ahead of the poison, and its result is lost. */
-static const char *run_behind_poison(const contender *self, const gpu *g, const trial *t) {
+static attempt run_behind_poison(const contender *self, const gpu *g, const trial *t) {
     const wrapper *w = (const wrapper *)self;
     w->held->open = 0;
     MUST(hold_at_gate(w->held, g->stream));
     refill(g, t, MATRIX_C);
-    const char *refusal = w->inner->run(w->inner, g, t);
+    const attempt call = w->inner->run(w->inner, g, t);
     nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
     w->held->open = 1;
-    return refusal;
+    return call;
 }
 
 void check_stream(gpu *g, gate *held, const contender *who, verdict *v) {
@@ -42,6 +42,7 @@ void check_stream(gpu *g, gate *held, const contender *who, verdict *v) {
         verify_answer(g, &t, &answer, &w.outer, 1, &found);
         if (found.outcome == OUTCOME_WRONG) {
             v->outcome = OUTCOME_WRONG;
+            v->right_on_shape = false;
             explain(&v->detail, "its work is not queued on the stream that it was given");
         }
     }

@@ -7,10 +7,13 @@ typedef struct math_class {
     const char *name;
     double unit;      /* u, the relative error of one rounding */
     double roundings; /* c, how many there are beyond one for each k */
+    double last_unit; /* of the one rounding to FP32, where the sums are wider; otherwise 0 */
 } math_class;
 
 static const math_class classes[] = {
     {"fp32", 0x1p-24, 3},
+    {"fp64-sum", 0x1p-52, 3, 0x1p-24}, /* twice FP64's u, since the reference rounds as often */
+    {"split-fp16", 0x1p-24, 12},
     {"tf32", 0x1p-11, 5}, /* each operand may be truncated, which costs 2 u */
 };
 
@@ -27,13 +30,19 @@ bool is_math_class(const char *math) {
     return find_class(math) != NULL;
 }
 
-static double underflow_error(const problem *p) {
-    return (fabs((double)p->alpha) * p->size.k + 2) * 0x1p-149;
+bool is_full_precision(const char *math) {
+    return find_class(math)->unit <= 0x1p-24;
+}
+
+/* No product of two floats underflows in a wider sum. */
+static double underflow_error(const math_class *kind, const problem *p) {
+    return kind->last_unit > 0 ? 0x1p-149 : (fabs((double)p->alpha) * p->size.k + 2) * 0x1p-149;
 }
 
 error_bound element_bound(const char *math, const problem *p) {
     const math_class *kind = find_class(math);
-    return (error_bound){(p->size.k + kind->roundings) * kind->unit, underflow_error(p)};
+    return (error_bound){(p->size.k + kind->roundings) * kind->unit, kind->last_unit,
+                         underflow_error(kind, p)};
 }
 
 /* Measured against the size that an element is expected to have: a small C can cancel by chance. */
@@ -42,8 +51,8 @@ double rms_limit(const char *math, const problem *p) {
     const double deviation = sqrt(1.0 / 3); /* of one input */
     const double expected =
         hypot(p->alpha * sqrt(p->size.k) * deviation * deviation, p->beta * deviation);
-    return RMS_MULTIPLE * (sqrt(p->size.k) + kind->roundings) * kind->unit * expected +
-           underflow_error(p);
+    const double relative = (sqrt(p->size.k) + kind->roundings) * kind->unit + kind->last_unit;
+    return RMS_MULTIPLE * relative * expected + underflow_error(kind, p);
 }
 
 /* Sums stay under 2^21, which leaves a float room for alpha and beta. Past k = 2^21 the entries are

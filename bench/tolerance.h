@@ -2,16 +2,21 @@
 #ifndef BENCH_TOLERANCE_H
 #define BENCH_TOLERANCE_H
 
+#include <math.h>
+
 #include "problem.h"
 
 /* An element may be off by `relative` times its magnitude, |alpha||A||B| + |beta||C|, plus
- * `absolute` for underflow. All zeros asks for equality. */
+ * `of_result` times its own size, plus `absolute` for underflow. All zeros asks for equality. */
 typedef struct error_bound {
-    double relative, absolute;
+    double relative, of_result, absolute;
 } error_bound;
 
 /* False if the math class is unknown, and so cannot be verified. */
 bool is_math_class(const char *math);
+
+/* Whether the class stands in for FP32, and is not just a lower precision to compare with. */
+bool is_full_precision(const char *math);
 
 error_bound element_bound(const char *math, const problem *p);
 
@@ -28,10 +33,13 @@ HOST_DEVICE static inline bool is_exempt(double magnitude) {
     return magnitude >= 0x1p127;
 }
 
-/* Written so that a NaN is outside. */
-HOST_DEVICE static inline bool within_bound(error_bound bound, double error, double magnitude) {
-    const double most = bound.relative * magnitude + bound.absolute;
-    return error <= most && error >= -most;
+/* Inf and NaN must be just where they are wanted. */
+HOST_DEVICE static inline bool is_acceptable(error_bound bound, double got, double want,
+                                             double magnitude) {
+    if (isnan(want)) return isnan(got);
+    if (isinf(want)) return got == want;
+    return fabs(got - want) <=
+           bound.relative * magnitude + bound.of_result * fabs(want) + bound.absolute;
 }
 
 #endif

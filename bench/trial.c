@@ -87,18 +87,25 @@ static void fill_one(const gpu *g, trial *t, matrix_role role, filling how) {
     refill(g, t, role);
 }
 
-void fill_with_pattern(const gpu *g, trial *t, input_pattern pattern) {
-    static const fill_kind kinds[INPUT_PATTERNS] = {
-        [INPUT_UNIFORM] = FILL_SIGNED, [INPUT_NORMAL] = FILL_KEEP,   [INPUT_POSITIVE] = FILL_KEEP,
-        [INPUT_RAMP] = FILL_FORMULA,   [INPUT_ZEROS] = FILL_FORMULA,
-    };
-    t->normal = pattern == INPUT_NORMAL;
-    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
-        filling how = {.kind = kinds[pattern]};
-        const int cols = role == MATRIX_A ? t->problem.size.k : t->problem.size.n;
-        if (pattern == INPUT_RAMP) how.formula = (formula){.per_row = cols, .per_col = 1};
-        fill_one(g, t, role, how);
+static filling family_filling(input_family family, shape size, matrix_role role) {
+    const int cols = role == MATRIX_A ? size.k : size.n;
+    switch (family) {
+    case INPUT_SIGNED: return (filling){.kind = FILL_SIGNED};
+    case INPUT_POSITIVE:
+    case INPUT_NORMAL: return (filling){.kind = FILL_KEEP};
+    case INPUT_RAMP:
+        return (filling){.kind = FILL_FORMULA, .formula = {.per_row = cols, .per_col = 1}};
+    case INPUT_ZEROS: return (filling){.kind = FILL_FORMULA};
+    default:
+        if (role == MATRIX_C) return (filling){.kind = FILL_SIGNED};
+        return (filling){.kind = FILL_FAMILY, .family = family, .role = role, .size = size};
     }
+}
+
+void fill_with_family(const gpu *g, trial *t, input_family family) {
+    t->normal = family == INPUT_NORMAL;
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
+        fill_one(g, t, role, family_filling(family, t->problem.size, role));
 }
 
 void fill_with_integers(const gpu *g, trial *t) {

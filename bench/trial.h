@@ -20,7 +20,7 @@ bool trial_create(trial *t, const problem *p, bool with_reference, message *why)
 void trial_destroy(trial *t);
 
 /* Each fills all three matrices. C is poisoned instead when beta is 0. */
-void fill_with_pattern(const gpu *g, trial *t, input_pattern pattern);
+void fill_with_family(const gpu *g, trial *t, input_family family);
 void fill_with_integers(const gpu *g, trial *t);
 void fill_with_formulas(const gpu *g, trial *t, const formula formulas[MATRIX_ROLES]);
 

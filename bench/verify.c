@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <nvtx3/nvToolsExt.h>
+#include <string.h>
 
 #include "blas.h"
 
@@ -19,6 +20,8 @@ typedef struct evidence {
     counter checksums[2]; /* of A and of B */
 } evidence;
 _Static_assert(sizeof(evidence) <= SCRATCH_BYTES, "evidence is gathered in the scratch memory");
+
+static const findings NOTHING_FOUND = {NULL, NAN, NAN, NAN};
 
 static void copy_to_host(const gpu *g, void *to, const void *from, size_t bytes) {
     MUST(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, g->stream));
@@ -57,13 +60,33 @@ static bool explain_first_outside(const gpu *g, const trial *t, const check *c,
 }
 
 static double relative_error(const comparison *found) {
-    if (found->compared > 0 && found->squared_error == 0) return 0; /* even if C is all zeros */
+    if (found->finite > 0 && found->squared_error == 0) return 0; /* even if C is all zeros */
     return sqrt(found->squared_error / found->squared_expected);
+}
+
+static double worst_error(const comparison *found) {
+    const union {
+        uint32_t bits;
+        float units;
+    } worst = {(uint32_t)found->worst_error};
+    return found->finite > 0 ? worst.units : NAN;
+}
+
+static findings findings_of_call(const gpu *g, const trial *t, const contender *who,
+                                 const comparison *found) {
+    findings f = {who->math_used != NULL ? who->math_used(who, g) : who->math,
+                  relative_error(found), worst_error(found), NAN};
+    if (strcmp(f.math, "split-fp16") != 0) return f;
+    uint64_t outputs = 0;
+    copy_to_host(g, &outputs, g->recomputed, sizeof outputs);
+    f.recomputed = (double)outputs / t->problem.size.m / t->problem.size.n;
+    return f;
 }
 
 /* Judges what a contender has just left in the matrices, and restores any input that it spoiled. */
 static bool is_right(const gpu *g, const trial *t, const check *c, const evidence *before,
-                     const char *math, verdict *v) {
+                     const contender *who, verdict *v) {
+    const char *math = who->math;
     expectation expected = {0};
     if (c->answer != NULL)
         expected.formula = *c->answer;
@@ -73,7 +96,7 @@ static bool is_right(const gpu *g, const trial *t, const check *c, const evidenc
 
     const evidence after = gather(g, t, &expected);
     const comparison *found = &after.c;
-    if (c->demand != DEMAND_EQUAL) v->rms_error = relative_error(found);
+    if (c->demand != DEMAND_EQUAL) v->found = findings_of_call(g, t, who, found);
 
     for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++) {
         if (after.checksums[role] == before->checksums[role]) continue;
@@ -86,14 +109,25 @@ static bool is_right(const gpu *g, const trial *t, const check *c, const evidenc
         return explain(&v->detail, "%s: wrote %llu floats outside C, in its padding or guard bands",
                        c->name, found->guards_changed);
     if (found->outside_bound > 0) return explain_first_outside(g, t, c, found, &v->detail);
-    if (c->demand != DEMAND_BOUND_AND_RMS || found->compared == 0) return true;
+    if (c->demand != DEMAND_BOUND_AND_RMS || found->finite == 0) return true;
     const double excess =
-        sqrt(found->squared_error / (double)found->compared) / rms_limit(math, &t->problem);
+        sqrt(found->squared_error / (double)found->finite) / rms_limit(math, &t->problem);
     if (excess <= 1) return true;
     return explain(
         &v->detail,
         "%s: the RMS error is %.3g times what %s allows, as if computed in lower precision",
         c->name, excess, math);
+}
+
+/* Only a verified call counts what it recomputes, so a timed one pays nothing for that. */
+static attempt call_and_count(gpu *g, const trial *t, const contender *who) {
+    MUST(cudaMemsetAsync(g->recomputed, 0, sizeof *g->recomputed, g->stream));
+    MUST(rungs_count_recomputed(g->rungs, g->recomputed));
+    nvtxRangePushA(who->name);
+    const attempt call = gpu_finish_call(g, who->run(who, g, t));
+    nvtxRangePop();
+    MUST(rungs_count_recomputed(g->rungs, NULL));
+    return call;
 }
 
 static void run_check(gpu *g, const trial *t, const check *c, const contender *contenders,
@@ -105,14 +139,11 @@ static void run_check(gpu *g, const trial *t, const check *c, const contender *c
         verdict *v = &verdicts[i];
         if (v->outcome != OUTCOME_OK) continue;
         refill(g, t, MATRIX_C);
-        nvtxRangePushA(who->name);
-        const char *refusal = who->run(who, g, t);
-        const char *fault = gpu_finish(g);
-        nvtxRangePop();
-        if (refusal != NULL || fault != NULL) {
-            v->outcome = OUTCOME_FAILED;
-            explain(&v->detail, "%s: %s", c->name, fault != NULL ? fault : refusal);
-        } else if (!is_right(g, t, c, &before, who->math, v)) {
+        const attempt call = call_and_count(g, t, who);
+        if (call.outcome != OUTCOME_OK) {
+            v->outcome = call.outcome;
+            explain(&v->detail, "%s: %s", c->name, call.reason);
+        } else if (!is_right(g, t, c, &before, who, v)) {
             v->outcome = OUTCOME_WRONG;
         }
     }
@@ -124,7 +155,7 @@ static void begin(const contender *contenders, int count, verdict *verdicts) {
     for (int i = 0; i < count; i++) {
         const contender *who = &contenders[i];
         const char *reason = who->unsupported != NULL ? who->unsupported(who) : NULL;
-        verdicts[i] = (verdict){reason != NULL ? OUTCOME_UNSUPPORTED : OUTCOME_OK, NAN};
+        verdicts[i] = (verdict){reason != NULL ? OUTCOME_UNSUPPORTED : OUTCOME_OK, NOTHING_FOUND};
         if (reason != NULL) explain(&verdicts[i].detail, "%s", reason);
     }
 }
@@ -139,6 +170,15 @@ static void end(const gpu *g, int count, verdict *verdicts) {
         if (verdicts[i].outcome == OUTCOME_OK) skip_all(&why, 1, &verdicts[i]);
 }
 
+static void check_own_input(gpu *g, trial *t, const contender *contenders, int count,
+                            verdict *verdicts) {
+    for (int i = 0; i < count; i++) verdicts[i].found = NOTHING_FOUND;
+    if (g->lost) return;
+    fill_with_family(g, t, t->problem.input);
+    compute_reference(g, t);
+    run_check(g, t, &(check){"chosen input", DEMAND_BOUND}, contenders, count, verdicts);
+}
+
 void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *verdicts) {
     begin(contenders, count, verdicts);
     const problem given = t->problem;
@@ -147,19 +187,27 @@ void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *v
     compute_reference(g, t);
     run_check(g, t, &(check){"exact integers", DEMAND_EQUAL}, contenders, count, verdicts);
     if (!g->lost) {
-        fill_with_pattern(g, t, INPUT_UNIFORM);
+        fill_with_family(g, t, INPUT_SIGNED);
         compute_reference(g, t);
         run_check(g, t, &(check){"random input", DEMAND_BOUND_AND_RMS}, contenders, count,
                   verdicts);
     }
+    for (int i = 0; i < count; i++) verdicts[i].right_on_shape = verdicts[i].outcome == OUTCOME_OK;
     /* Only now the user's alpha and beta, which could drown the product or overflow it. */
     const bool same_scalars = t->problem.alpha == given.alpha && t->problem.beta == given.beta;
     t->problem = given;
-    if (!g->lost && (given.input != INPUT_UNIFORM || !same_scalars)) {
-        fill_with_pattern(g, t, given.input);
-        compute_reference(g, t);
-        run_check(g, t, &(check){"chosen input", DEMAND_BOUND}, contenders, count, verdicts);
-    }
+    if (given.input != INPUT_SIGNED || !same_scalars)
+        check_own_input(g, t, contenders, count, verdicts);
+    end(g, count, verdicts);
+}
+
+void verify_next_input(gpu *g, trial *t, input_family input, const contender *contenders, int count,
+                       verdict *verdicts) {
+    nvtxRangePushA("verify");
+    for (int i = 0; i < count; i++)
+        if (verdicts[i].right_on_shape) verdicts[i] = (verdict){OUTCOME_OK, .right_on_shape = true};
+    t->problem.input = input;
+    check_own_input(g, t, contenders, count, verdicts);
     end(g, count, verdicts);
 }
 
@@ -175,5 +223,5 @@ void verify_answer(gpu *g, const trial *t, const formula *answer, const contende
 }
 
 void skip_all(const message *why, int count, verdict *verdicts) {
-    for (int i = 0; i < count; i++) verdicts[i] = (verdict){OUTCOME_SKIPPED, NAN, *why};
+    for (int i = 0; i < count; i++) verdicts[i] = (verdict){OUTCOME_SKIPPED, NOTHING_FOUND, *why};
 }

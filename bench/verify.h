@@ -4,15 +4,28 @@
 
 #include "contender.h"
 
+/* What a call did on the problem's own input. A figure that was not measured is NaN. */
+typedef struct findings {
+    const char *math;   /* the arithmetic that ran; NULL if none did */
+    double rms_error;   /* ||C - C64|| / ||C64||, where C64 is finite */
+    double worst_error; /* of any element, in units of 2^-24 times its magnitude */
+    double recomputed;  /* the share of outputs that the split's guard recomputed */
+} findings;
+
 typedef struct verdict {
     outcome outcome;
-    double rms_error; /* ||C - C64|| / ||C64|| on the problem's own input; NaN if not measured */
+    findings found;
     message detail;
+    bool right_on_shape; /* it passed the checks that do not depend on the problem's input */
 } verdict;
 
 /* Runs the three checks on every contender, and leaves the problem's own input in the trial, which
  * needs room for the reference. If the GPU is lost, those not yet judged are skipped. */
 void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *verdicts);
+
+/* Follows verify() with another input, for the contenders that were right on the shape. */
+void verify_next_input(gpu *g, trial *t, input_family input, const contender *contenders, int count,
+                       verdict *verdicts);
 
 /* One more call on the input that verify() left, for a kernel that is right only at first. */
 void verify_again(gpu *g, const trial *t, const contender *who, verdict *v);

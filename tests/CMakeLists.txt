@@ -21,7 +21,7 @@ foreach(name IN ITEMS arguments csv options sizes stats tolerance)
 endforeach()
 target_include_directories(test_arguments PRIVATE ../kernels)
 
-foreach(name IN ITEMS api products sweep verifier)
+foreach(name IN ITEMS api families products sweep verifier)
   add_executable(test_${name}_cpu test_${name}.c flawed.c host_product.c)
   add_executable(test_${name}_gpu test_${name}.c flawed.c host_product.c)
   target_link_libraries(test_${name}_cpu PRIVATE harness_cpu)

@@ -1,5 +1,6 @@
 #include "flawed.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,17 +23,48 @@ static void round_to_11_bits(const host_matrix *x) {
     }
 }
 
+static void replace_all(const host_matrix *x, int kind, float replacement) {
+    for (size_t i = 0; i < x->floats; i++)
+        if (fpclassify(x->at[i]) == kind) x->at[i] = replacement;
+}
+
 static void misread_inputs(const contender *self, problem *p, host_matrix x[MATRIX_ROLES]) {
     if (is(self, "drops the tail of k")) p->size.k -= p->size.k % 16;
     if (is(self, "ignores beta")) p->beta = 0;
     if (is(self, "ignores alpha")) p->alpha = 1;
     if (is(self, "rounds alpha")) p->alpha = rintf(p->alpha);
     if (is(self, "rounds to TF32")) round_to_11_bits(&x[MATRIX_A]);
+    if (is(self, "flushes subnormals")) replace_all(&x[MATRIX_A], FP_SUBNORMAL, 0);
+    if (is(self, "reads NaN as 0")) replace_all(&x[MATRIX_B], FP_NAN, 0);
     if (is(self, "multiplies B by A")) {
         const host_matrix a = x[MATRIX_A];
         x[MATRIX_A] = x[MATRIX_B];
         x[MATRIX_B] = a;
     }
+}
+
+static float sum_in_fp32(const problem *p, const host_matrix x[MATRIX_ROLES], int row, int col) {
+    float sum = 0;
+    for (int q = 0; q < p->size.k; q++) {
+        const float a = *element(&x[MATRIX_A], row, q), b = *element(&x[MATRIX_B], q, col);
+        sum = fmaf(a, b, sum);
+    }
+    return sum;
+}
+
+static float rounded_before_scaling(const problem *p, const host_matrix x[MATRIX_ROLES], int row,
+                                    int col) {
+    const problem plain = {.size = p->size, .alpha = 1};
+    return fmaf(p->alpha, (float)host_product(&plain, x, row, col),
+                p->beta * *element(&x[MATRIX_C], row, col));
+}
+
+static float misplace_non_finite(const contender *self, float right, bool last) {
+    if (is(self, "turns Inf into NaN") && isinf(right)) return NAN;
+    if (is(self, "turns NaN into Inf") && isnan(right)) return INFINITY;
+    if (is(self, "loses the sign of Inf") && isinf(right)) return INFINITY;
+    if (is(self, "saturates") && isinf(right)) return copysignf(FLT_MAX, right);
+    return is(self, "overflows") && last && fabsf(right) > 0x1p20f ? INFINITY : right;
 }
 
 static float output(const contender *self, const problem *p, const host_matrix x[MATRIX_ROLES],
@@ -45,7 +77,9 @@ static float output(const contender *self, const problem *p, const host_matrix x
     if (is(self, "reads C when beta is 0")) return right + 0 * old;
     if (is(self, "one bit off") && last) return nextafterf(right, INFINITY);
     if (is(self, "one fraction off") && last && right != rintf(right)) return right + 0.01f;
-    return right;
+    if (is(self, "sums in FP32")) return sum_in_fp32(p, x, row, col);
+    if (is(self, "rounds before scaling")) return rounded_before_scaling(p, x, row, col);
+    return misplace_non_finite(self, right, last);
 }
 
 static void replay_first_result(const host_matrix *c) {
@@ -67,8 +101,9 @@ static float *stray_target(const contender *self, const trial *t, const host_mat
     return NULL;
 }
 
-static const char *run(const contender *self, const gpu *g, const trial *t) {
-    if (is(self, "refuses")) return "no launch today";
+static attempt run(const contender *self, const gpu *g, const trial *t) {
+    if (is(self, "refuses")) return failed_if("no launch today");
+    if (is(self, "lacks memory")) return (attempt){OUTCOME_SKIPPED, "no room today"};
     problem p = t->problem;
     host_matrix x[MATRIX_ROLES];
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) x[role] = download(g, t, role);
@@ -84,7 +119,7 @@ static const char *run(const contender *self, const gpu *g, const trial *t) {
     float *stray = stray_target(self, t, c);
     if (stray != NULL) copy_floats(g->stream, stray, &(float){0}, 1);
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) free(x[role].at);
-    return NULL;
+    return (attempt){OUTCOME_OK};
 }
 
 contender flawed(const char *name) {

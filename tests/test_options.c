@@ -34,6 +34,11 @@ static void test_examples(void) {
     const problem sixth = problem_at(&chosen, 5);
     EXPECT(strcmp(problem_title(&sixth).text, "6x6x6 col NN") == 0, problem_title(&sixth).text);
 
+    EXPECT(parse("--load Sustained") && chosen.sustained && chosen.warm_cache, why.text);
+    EXPECT(parse("accuracy") && problem_count(&chosen) == 10 * (INPUT_FAMILIES - 2), why.text);
+    EXPECT(parse("--sizes 7 --input huge accuracy") && problem_count(&chosen) == 1, why.text);
+    EXPECT(parse("check --input all") && chosen.inputs.count == INPUT_FAMILIES, why.text);
+
     static const char *const refused[][2] = {
         {"--size 5", "there is no flag \"--size\""},
         {"--sizes", "--sizes needs a value"},
@@ -47,7 +52,11 @@ static void test_examples(void) {
         {"--beta 0,5", "--beta is \"0,5\""},
         {"--seed -1", "from 0 to 4294967295"},
         {"--layout diagonal", "row or col"},
-        {"--input noise", "uniform, normal"},
+        {"--input noise", "\"noise\" is not one of signed, positive,"},
+        {"--input all,ramp", "\"all\" is not one of"},
+        {"--load heavy", "burst or sustained"},
+        {"--load sustained --cache cold", "does not go with"},
+        {"accuracy --load sustained", "--load does not apply to accuracy"},
         {"--dry-run=yes", "takes no value"},
         {"check --sizes 5", "--sizes does not apply to check"},
         {"list info", "list takes nothing else"},
@@ -62,6 +71,7 @@ static void test_examples(void) {
 static void test_repeat_flags(uint64_t *state) {
     problem p = random_problem(state, 5000);
     p.alpha = ldexpf((float)(1 + random_below(state, 1 << 24)), random_below(state, 200) - 130);
+    p.input = (input_family)random_below(state, INPUT_FAMILIES);
     const message flags = problem_flags(&p);
     EXPECT(parse(flags.text) && problem_count(&chosen) == 1, why.text);
     const problem again = problem_at(&chosen, 0);
@@ -71,11 +81,12 @@ static void test_repeat_flags(uint64_t *state) {
 
 static void test_random_words(uint64_t *state) {
     static const char *const words[] = {
-        "--sizes",  "--alpha", "--beta",  "--pad",     "--offset",
-        "--transa", "--out",   "--seed=", "--dry-run", "check",
-        "once",     "-",       "--",      "=",         "T",
-        "0",        "7",       "-1",      "1e40",      "99999999999999999999",
-        "\xff"};
+        "--sizes",  "--alpha",  "--beta",  "--pad",     "--offset",
+        "--transa", "--out",    "--seed=", "--dry-run", "check",
+        "once",     "-",        "--",      "=",         "T",
+        "0",        "7",        "-1",      "1e40",      "99999999999999999999",
+        "\xff",     "accuracy", "--input", "--load",    "sustained",
+        "huge,"};
     message line = {""};
     for (int i = random_below(state, 5); i > 0; i--) {
         const message before = line;
@@ -114,13 +125,48 @@ static void test_random_kernels(uint64_t *state) {
         EXPECT_TEXT(why.text, "is not one of naive,");
 }
 
+/* Each size gets each named family once, in the order given. One bad name refuses the list. */
+static void test_random_inputs(uint64_t *state) {
+    static const char *const bad[] = {"", "uniform", "graded-", "log"};
+    input_family order[INPUT_FAMILIES];
+    bool named[INPUT_FAMILIES] = {false}, valid = true;
+    int distinct = 0;
+    message line = {"--sizes 3,4 --input="};
+    for (int i = 0, count = 1 + random_below(state, 20); i < count; i++) {
+        const int item = random_below(state, INPUT_FAMILIES + 1);
+        const bool known = item < INPUT_FAMILIES;
+        const message before = line;
+        explain(&line, "%s%s%s", before.text, i > 0 ? "," : "",
+                known ? input_names[item] : bad[random_below(state, COUNT_OF(bad))]);
+        valid &= known;
+        if (!known || named[item]) continue;
+        named[item] = true;
+        order[distinct++] = (input_family)item;
+    }
+    if (!EXPECT(parse(line.text) == valid, line.text) || !valid) return;
+    EXPECT(problem_count(&chosen) == 2 * distinct, line.text);
+    for (int i = 0; i < 2 * distinct; i++) {
+        const problem p = problem_at(&chosen, i);
+        EXPECT(p.input == order[i % distinct] && p.size.k == 3 + i / distinct, line.text);
+    }
+}
+
+static void test_default_kernels(void) {
+    contender_list kernels;
+    EXPECT(choose_contenders(NULL, &kernels, &why) && kernels.count == all_contenders().count - 1 &&
+               strcmp(kernels.at[kernels.count - 1].name, "cublas") == 0,
+           "all but cublas-tf32");
+}
+
 int main(void) {
     test_examples();
+    test_default_kernels();
     uint64_t state = 1;
     for (int i = 0; i < 5000; i++) {
         test_repeat_flags(&state);
         test_random_words(&state);
         test_random_kernels(&state);
+        test_random_inputs(&state);
     }
     return conclude();
 }

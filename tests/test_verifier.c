@@ -15,11 +15,15 @@ static const problem scaled = {.size = {35, 20, 19}, .row_major = true, .alpha =
 static const problem deep = {.size = {16, 16, 4096}, .alpha = 1};
 static const problem drowned = {.size = {16, 16, 4096}, .alpha = 0.001f, .beta = 1};
 static const problem overflowing = {.size = {16, 16, 4096}, .alpha = 3e38f};
+static const problem subnormal = {.size = {16, 16, 4096}, .alpha = 1, .input = INPUT_SUBNORMAL};
+static const problem huge = {.size = {20, 20, 20}, .alpha = 1, .input = INPUT_HUGE};
+static const problem non_finite = {.size = {20, 20, 20}, .alpha = 1, .input = INPUT_NON_FINITE};
 
 static const struct {
     const char *flaw;
     const problem *problem;
     const char *detail;
+    const char *claim; /* its math class, if not fp32 */
 } wrong[] = {
     {"does nothing", &plain, "1225 of 1225 elements are wrong"},
     {"does nothing", &scaled, "elements are wrong"},
@@ -44,6 +48,17 @@ static const struct {
     {"writes in C's padding", &plain, "wrote 1 floats outside C"},
     {"writes to A", &plain, "wrote to A"},
     {"writes before B", &plain, "wrote to B or the guard band"},
+    {"flushes subnormals", &subnormal, "chosen input"},
+    {"overflows", &huge, "is inf and should be"},
+    {"reads NaN as 0", &non_finite, "nan"},
+    {"turns Inf into NaN", &non_finite, "is nan and should be"},
+    {"turns NaN into Inf", &non_finite, "is inf and should be"},
+    {"loses the sign of Inf", &non_finite, "is inf and should be -inf"},
+    {"saturates", &non_finite, "3.40282347e+38 and should be"},
+    {"sums in FP32", &plain, "random input", "fp64-sum"},
+    {"sums in FP32", &deep, "random input", "fp64-sum"},
+    {"rounds before scaling", &scaled, "random input", "fp64-sum"},
+    {"rounds to TF32", &deep, "as if computed in lower precision", "split-fp16"},
 };
 
 static trial must_create(const problem *p) {
@@ -54,20 +69,26 @@ static trial must_create(const problem *p) {
 }
 
 /* Between two right ones, so that it could profit from the first or spoil the second. */
-static verdict judge(const char *flaw, const problem *p) {
-    const contender three[] = {flawed("right"), flawed(flaw), baseline};
+static verdict judge_claim(const char *flaw, const char *math, const problem *p) {
+    contender three[] = {flawed("right"), flawed(flaw), baseline};
+    three[0].math = "fp64-sum";
+    if (math != NULL) three[1].math = math;
     verdict verdicts[3];
     trial t = must_create(p);
     verify(&g, &t, three, 3, verdicts);
     trial_destroy(&t);
     EXPECT(verdicts[0].outcome == OUTCOME_OK, verdicts[0].detail.text);
-    EXPECT(verdicts[2].outcome == OUTCOME_OK, verdicts[2].detail.text);
+    EXPECT(verdicts[2].right_on_shape, verdicts[2].detail.text);
     return verdicts[1];
+}
+
+static verdict judge(const char *flaw, const problem *p) {
+    return judge_claim(flaw, NULL, p);
 }
 
 static void test_reference_against_host_loop(const problem *p) {
     trial t = must_create(p);
-    fill_with_pattern(&g, &t, p->input);
+    fill_with_family(&g, &t, p->input);
     compute_reference(&g, &t);
     host_matrix x[MATRIX_ROLES];
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) x[role] = download(&g, &t, role);
@@ -77,18 +98,32 @@ static void test_reference_against_host_loop(const problem *p) {
                          g.stream));
     MUST(cudaStreamSynchronize(g.stream));
 
+    problem absolute = *p;
+    absolute.alpha = fabsf(p->alpha);
+    absolute.beta = fabsf(p->beta);
+    host_matrix sizes[MATRIX_ROLES];
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        sizes[role] = download(&g, &t, role);
+        for (size_t i = 0; i < sizes[role].floats; i++) sizes[role].at[i] = fabsf(x[role].at[i]);
+    }
+
     bool agrees = true;
     for (int row = 0; row < p->size.m; row++) {
         for (int col = 0; col < p->size.n; col++) {
             const double want = host_product(p, x, row, col);
             const double got =
                 reference[p->row_major ? row * p->size.n + col : col * p->size.m + row];
-            agrees &= fabs(got - want) <= 1e-12 * (1 + fabs(want));
+            const double size = host_product(&absolute, sizes, row, col);
+            agrees &= isfinite(want) ? fabs(got - want) <= 1e-13 * size
+                                     : got == want || (isnan(got) && isnan(want));
         }
     }
     EXPECT(agrees, problem_flags(p).text);
     free(reference);
-    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) free(x[role].at);
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        free(x[role].at);
+        free(sizes[role].at);
+    }
     trial_destroy(&t);
 }
 
@@ -96,12 +131,25 @@ static void test_reference_against_host_loop(const problem *p) {
 static void test_reported_error(uint32_t seed) {
     problem p = plain;
     p.seed = seed;
-    const double error = judge("right", &p).rms_error;
+    const double error = judge("right", &p).found.rms_error;
     EXPECT(error > 0x1p-27 && error < 0x1p-24, "the RMS error");
     /* A GPU adds the squares in any order, so the last bits of a double may differ. */
-    EXPECT(fabs(judge("right", &p).rms_error / error - 1) < 1e-12, "the same seed");
+    EXPECT(fabs(judge("right", &p).found.rms_error / error - 1) < 1e-12, "the same seed");
     p.seed++;
-    EXPECT(fabs(judge("right", &p).rms_error / error - 1) > 1e-6, "another seed");
+    EXPECT(fabs(judge("right", &p).found.rms_error / error - 1) > 1e-6, "another seed");
+}
+
+static void test_findings(void) {
+    const findings right = judge("right", &non_finite).found;
+    EXPECT(right.rms_error > 0x1p-27 && right.rms_error < 0x1p-24, "over the finite outputs");
+    EXPECT(right.worst_error > 0.1 && right.worst_error <= 1, "one rounding");
+    EXPECT(isnan(right.recomputed), "only the split recomputes");
+    EXPECT(fabs(judge("flushes subnormals", &subnormal).found.rms_error - 1) < 1e-9,
+           "the error of a wrong result");
+    const findings overflowed = judge("overflows", &huge).found;
+    EXPECT(isinf(overflowed.rms_error) && isinf(overflowed.worst_error), "a stray Inf");
+    EXPECT(isnan(judge("rounds to TF32", &huge).found.rms_error), "it never met its own input");
+    EXPECT(judge("sums in FP32", &deep).outcome == OUTCOME_OK, "FP32 that claims no more");
 }
 
 int main(void) {
@@ -109,7 +157,7 @@ int main(void) {
     if (code != EXIT_OK) return code;
 
     for (int i = 0; i < COUNT_OF(wrong); i++) {
-        const verdict v = judge(wrong[i].flaw, wrong[i].problem);
+        const verdict v = judge_claim(wrong[i].flaw, wrong[i].claim, wrong[i].problem);
         EXPECT(v.outcome == OUTCOME_WRONG, wrong[i].flaw);
         EXPECT_TEXT(v.detail.text, wrong[i].detail);
     }
@@ -118,13 +166,14 @@ int main(void) {
     EXPECT_TEXT(refused.detail.text, "no launch today");
 
     uint64_t state = 2;
-    for (int i = 0; i < 25; i++) {
+    for (int i = 0; i < 3 * INPUT_FAMILIES; i++) {
         problem p = random_problem(&state, 40);
-        p.input = (input_pattern)(i % INPUT_PATTERNS);
+        p.input = (input_family)(i % INPUT_FAMILIES);
         test_reference_against_host_loop(&p);
         EXPECT(judge("right", &p).outcome == OUTCOME_OK, problem_flags(&p).text);
     }
     test_reported_error(5);
+    test_findings();
     gpu_close(&g);
     return conclude();
 }
