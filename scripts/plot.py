@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Draws throughput, speedup and the ladder from sgemm-bench's CSV files.
+"""Draws sgemm-bench's CSV files.
 
-Results from different cards, or under different conditions, get separate plots.
+A sweep gives throughput, speedup and the ladder. `accuracy` gives error against k, and speed
+against error. Results from different cards, or under different conditions, get separate plots.
 """
 
 import argparse
@@ -21,7 +22,7 @@ def comparable_groups(results: list[Result]) -> Iterator[tuple[str, list[Result]
     """Each group, with an ending for its file names made of what sets it apart."""
     groups = defaultdict(list)
     for r in results:
-        groups[(r.gpu, *r.conditions)].append(r)
+        groups[("accuracy" if r.is_accuracy else "sweep", r.gpu, *r.conditions)].append(r)
     timed = {key: group for key, group in groups.items() if any(r.speed for r in group)}
     if not timed:
         raise InputError("no row has the outcome ok, so there is no speed to draw")
@@ -38,12 +39,15 @@ def comparable_groups(results: list[Result]) -> Iterator[tuple[str, list[Result]
 
 def plot(files: list[Path], folder: Path) -> None:
     results = [result for path in files for result in read_results(path)]
-    from charts import CHARTS  # late, so that --help and a bad file need no matplotlib
+    # Late, so that --help and a bad file need no matplotlib.
+    import accuracy_charts
+    import charts
 
     stem = files[0].stem if len(files) == 1 else "combined"
     for ending, group in comparable_groups(results):
         folder.mkdir(parents=True, exist_ok=True)
-        for name, chart in CHARTS.items():
+        chosen = accuracy_charts.CHARTS if group[0].is_accuracy else charts.CHARTS
+        for name, chart in chosen.items():
             path = folder / f"{stem}{ending}-{name}.png"
             chart(group).savefig(path)
             print(f"Drew {path}")

@@ -1,5 +1,6 @@
 """The rows of sgemm-bench's CSV. docs/benchmark.md describes the columns."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from table import InputError, Record, decimal_mark, read_records
 
 REQUIRED = {"gpu", "kernel", "math", "m", "n", "k", "outcome", "tflops", "speedup"}
+FIGURES = ("tflops", "speedup", "rms_error")
 OUTCOMES = ("ok", "wrong", "failed", "unsupported", "skipped")
 
 
@@ -28,23 +30,28 @@ class Speed(NamedTuple):
 class Result:
     source: Path
     gpu: str
-    conditions: tuple[str, ...]  # whatever else must match for two speeds to be comparable
+    is_accuracy: bool  # from that command, and not from the sweep
+    conditions: tuple[str, ...]  # whatever else must match for two rows to share a chart
+    family: str
     kernel: str
     math: str
     shape: Shape
     outcome: str
     speed: Speed | None  # only a verified kernel has one
+    error: float | None  # read only for `accuracy`
 
 
-def read_conditions(record: Record) -> tuple[str, ...]:
+def read_conditions(record: Record, is_accuracy: bool) -> tuple[str, ...]:
     layout = record.text("layout").lower()
     conditions = [
         {"row": "row-major", "col": "column-major"}.get(layout, layout),
         (record.text("transa") + record.text("transb")).upper(),
     ]
-    for column in ("input", "cache"):
+    for column in ("cache",) if is_accuracy else ("input", "cache"):
         if value := record.text(column).lower():
             conditions.append(f"{value} {column}")
+    if record.text("load").lower() == "sustained":
+        conditions.append("sustained load")
     for column, usual in (("alpha", 1), ("beta", 0), ("pad", 0), ("offset", 0)):
         try:
             number = float(record.text(column).replace(",", ".").replace("\u2212", "-") or usual)
@@ -62,6 +69,16 @@ def read_side(record: Record, column: str, mark: str) -> int:
     return int(side)
 
 
+def read_error(record: Record, mark: str) -> float | None:
+    text = record.text("rms_error").lower()
+    if text == "inf":
+        return math.inf
+    error = record.unsigned("rms_error", mark)
+    if error is None and text:
+        raise record.refuse("rms_error", f"empty, inf or a number such as 2{mark}5e-07")
+    return error
+
+
 def read_result(record: Record, source: Path, mark: str) -> Result:
     outcome = record.text("outcome").lower()
     if outcome not in OUTCOMES:
@@ -72,15 +89,21 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
     speed = None
     if outcome == "ok":
         speed = Speed(record.positive("tflops", mark), record.positive("speedup", mark))
+    is_accuracy = record.text("command").lower() == "accuracy"
+    if is_accuracy and (missing := {"input", "rms_error"} - record.cells.keys()):
+        raise InputError(f"{record.where}: no column named {', '.join(sorted(missing))}")
     return Result(
         source,
         record.text("gpu"),
-        read_conditions(record),
+        is_accuracy,
+        read_conditions(record, is_accuracy),
+        record.text("input").lower(),
         record.text("kernel"),
         record.text("math"),
         Shape(*(read_side(record, column, mark) for column in "mnk")),
         outcome,
         speed,
+        read_error(record, mark) if is_accuracy else None,
     )
 
 
@@ -89,5 +112,5 @@ def read_results(path: Path) -> list[Result]:
     records = [r for r in read_records(path, REQUIRED) if r.text("kernel") or r.text("outcome")]
     if not records:
         raise InputError(f"{path}: a header, but no results")
-    mark = decimal_mark(r.text(column) for r in records for column in ("tflops", "speedup"))
+    mark = decimal_mark(r.text(column) for r in records for column in FIGURES)
     return [read_result(record, path, mark) for record in records]

@@ -50,11 +50,11 @@ fetch() {
 
 need_matplotlib() {
     need_python
-    python3 -c 'import sys, matplotlib; sys.exit(matplotlib.__version_info__ < (3, 6))' \
+    python3 -c 'import sys, matplotlib; sys.exit(matplotlib.__version_info__ < (3, 7))' \
         2>/dev/null && return
     local folder # compiled for one version of Python
     folder=matplotlib-$(python3 -c 'import sys; print(sys.implementation.cache_tag)')
-    fetch "$folder" 'matplotlib>=3.6,<4'
+    fetch "$folder" 'matplotlib>=3.7,<4'
     export PYTHONPATH=$tools/$folder${PYTHONPATH:+:$PYTHONPATH}
 }
 

@@ -31,14 +31,20 @@ class Record:
         return InputError(f'{self.where}: {column} is "{found}", but must be {allowed}')
 
     def positive(self, column: str, decimal_mark: str) -> float:
+        value = self.unsigned(column, decimal_mark)
+        if value is not None and 0 < value < math.inf:
+            return value
+        raise self.refuse(column, f"a positive number, such as 12{decimal_mark}5")
+
+    def unsigned(self, column: str, decimal_mark: str) -> float | None:
+        """None if the cell holds anything but a number from 0 up."""
         group = "[ '\u2019" + ("." if decimal_mark == "," else ",") + "]"
         form = rf"([1-9]\d{{0,2}}(?:{group}\d{{3}})+|\d*)(?:[{decimal_mark}](\d*))?(e[-+]?\d+)?"
         if found := re.fullmatch(rf"\+?{form}", self.text(column), re.ASCII | re.IGNORECASE):
             whole, fraction, exponent = found.groups("")
-            value = float(f"0{re.sub(group, '', whole)}.{fraction}{exponent}")
-            if 0 < value < math.inf:
-                return value
-        raise self.refuse(column, f"a positive number, such as 12{decimal_mark}5")
+            if whole or fraction:
+                return float(f"0{re.sub(group, '', whole)}.{fraction}{exponent}")
+        return None
 
 
 def decimal_mark(figures: Iterable[str]) -> str:

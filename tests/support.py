@@ -19,6 +19,18 @@ ROWS = [
 ]
 SAMPLE = "\n".join([HEADER, *ROWS, ""])
 
+ACCURACY_SAMPLE = """gpu,kernel,math,m,n,k,input,outcome,tflops,speedup,rms_error,command
+Card A,split,split-fp16,8,8,16,signed,ok,2,0.5,1e-07,accuracy
+Card A,rough,tf32,8,8,16,signed,ok,4,1,0.00025,accuracy
+Card A,split,split-fp16,8,8,16,huge,ok,1,0.25,0,accuracy
+Card A,rough,tf32,8,8,16,huge,wrong,,,inf,accuracy
+Card A,split,split-fp16,8,8,64,signed,ok,8,2,2.5e-07,accuracy
+Card A,rough,tf32,8,8,64,signed,ok,16,4,0.0003,accuracy
+Card A,split,split-fp16,8,8,64,huge,ok,6,1.5,3e-07,accuracy
+Card A,rough,tf32,8,8,64,huge,wrong,,,0.5,accuracy
+Card A,split,split-fp16,9,9,9,signed,skipped,,,,accuracy
+"""
+
 
 def read_rows(path):
     with path.open(newline="") as file:

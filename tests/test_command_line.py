@@ -133,11 +133,85 @@ class Sweep(InFolder):
         self.assertEqual({row["outcome"] for row in read_rows(path)}, {"ok"})
         self.assertIn(f"Wrote {len(read_rows(path))} row".encode(), table)
 
+    def test_several_inputs(self):
+        done, rows = self.sweep(*QUICK, "--input", "huge,signed")
+        self.assertEqual([row["input"] for row in rows], ["huge", "signed"])
+        self.assertRegex(done.stdout, r"(?s)NN, huge input\n.*NN, signed input\n")
+        [alone] = self.sweep(*QUICK)[1]
+        self.assertEqual(rows[1]["rms_error"], alone["rms_error"])
+
+    def test_sustained(self):
+        start = time.monotonic()
+        done, [row] = self.sweep(*QUICK, "--load", "sustained", "--beta", "3")
+        self.assertGreater(time.monotonic() - start, 4)
+        self.assertEqual((row["load"], row["cache"], row["outcome"]), ("sustained", "warm", "ok"))
+        self.assertIn("sustained load", done.stdout)
+
+    def test_sustained_load_can_be_interrupted(self):
+        command = [EMULATED, *QUICK, "--load", "sustained", "--out", self.folder / "out.csv"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as bench:
+            bench.stderr.readline()
+            time.sleep(0.5)
+            bench.send_signal(signal.SIGINT)
+            bench.communicate(timeout=2)
+        self.assertEqual(bench.returncode, 130)
+        self.assertFalse((self.folder / "out.csv").exists())
+
     def test_once(self):
         self.assertIn(
             "naive, 9x9x9 col NN, on CPU emulator: ok",
             self.execute(EMULATED, "once", *QUICK).stdout,
         )
+
+
+class Accuracy(InFolder):
+    def accuracy(self, flags, **environment):
+        done = self.execute(EMULATED, "accuracy", *flags.split(), **environment)
+        [path] = self.folder.glob("runs/accuracy-*.csv")
+        return done.stdout, {(row["kernel"], row["input"]): row for row in read_rows(path)}
+
+    def test_default_problems(self):
+        listed = self.execute(EMULATED, "accuracy", "--dry-run").stdout
+        rows = read_rows(self.write("a.csv", listed))
+        self.assertEqual(len({row["input"] for row in rows} - {"ramp", "zeros"}), 13)
+        self.assertEqual(
+            [row["k"] for row in rows[::13]][-5:], "16384 65536 1024 2048 4096".split()
+        )
+
+    def test_every_kernel_by_default(self):
+        names = [line.split()[0] for line in self.execute(EMULATED, "list").stdout.splitlines()[1:]]
+        _, rows = self.accuracy("--sizes 9 --input softmax")
+        self.assertEqual([kernel for kernel, _ in rows], names)
+        self.assertEqual({row["outcome"] for row in rows.values()}, {"ok"})
+
+    def test_tf32_may_be_wrong(self):
+        table, rows = self.accuracy("--sizes 12,5 --kernels naive,cublas-tf32")
+        self.assertEqual(len(rows), 2 * 13)
+        for (kernel, family), row in rows.items():
+            if kernel == "naive":
+                self.assertLess(float(row["rms_error"]), 3e-7, family)
+                self.assertLess(float(row["worst_error"]), 5 + 3, family)
+        huge = rows["cublas-tf32", "huge"]
+        self.assertEqual((huge["outcome"], huge["rms_error"], huge["tflops"]), ("wrong", "inf", ""))
+        self.assertIn("at 12x12x12 col NN", table)
+        self.assertRegex(table, r"cublas-tf32 +tf32 +\d\.\de-04 +[\d.]+x")
+        self.assertRegex(
+            table, "wrong: cublas-tf32 in 2 rows, first at 12x12x12 col NN, huge input"
+        )
+
+    def test_a_kernel_keeps_its_figure_where_cublas_gives_way(self):
+        flags = "--sizes 9 --kernels naive,cublas --input subnormal,normal"
+        _, rows = self.accuracy(flags, CPU_CUBLAS_FLUSHES="1")
+        self.assertEqual([row["outcome"] for row in rows.values()], ["ok", "wrong", "ok", "ok"])
+        naive, cublas = rows["naive", "subnormal"], rows["cublas", "subnormal"]
+        self.assertEqual(naive["detail"], "cuBLAS was wrong on this input")
+        self.assertEqual((cublas["rms_error"], cublas["speedup"]), ("1", ""))
+        self.execute(EMULATED, *flags.split(), status=1, CPU_CUBLAS_FLUSHES="1")
+
+    def test_too_large_is_skipped(self):
+        table, _ = self.accuracy("--sizes 9,99999 --kernels naive --input signed,huge")
+        self.assertIn("at 9x9x9 col NN", table)
+        self.assertIn("skipped: naive in 2 rows", table)
 
 
 if __name__ == "__main__":

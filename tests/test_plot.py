@@ -7,9 +7,10 @@ import unittest
 
 from matplotlib.text import Text
 
+import accuracy_charts
 import charts
 from results import read_results
-from support import HEADER, ROOT, SAMPLE, InFolder
+from support import ACCURACY_SAMPLE, HEADER, ROOT, SAMPLE, InFolder
 
 
 def texts(figure):
@@ -17,10 +18,10 @@ def texts(figure):
     return [text.get_text() for text in figure.findobj(Text)]
 
 
-def lines(figure):
+def lines(figure, panel=0):
     return {
         line.get_label(): [None if math.isnan(y) else y for y in line.get_ydata()]
-        for line in figure.axes[0].lines
+        for line in figure.axes[panel].lines
     }
 
 
@@ -64,6 +65,47 @@ class Charts(InFolder):
         }
         self.assertEqual(naive, {"old.csv": [0.5, 1.25], "new.csv": [0.5, 2.5]})
 
+    def test_a_kernel_that_chooses_is_one_line(self):
+        mixed = self.results(SAMPLE.replace("naive,fp32,col,N,N,4096", "naive,wide,col,N,N,4096"))
+        self.assertEqual(lines(charts.throughput(mixed))["naive (fp32, wide)"], [0.5, 1.25])
+        self.assertIn("naive (wide)", texts(charts.ladder(mixed)))
+
+    def test_a_line_far_ahead_does_not_flatten_the_others(self):
+        self.assertEqual(len(charts.throughput(self.results()).axes), 1)
+        ahead = self.results(SAMPLE + "Card A,fast,split-fp16,col,N,N,4096,4096,4096,ok,225,4.5")
+        whole, enlarged = (axes.get_ylim()[1] for axes in charts.throughput(ahead).axes)
+        self.assertTrue(whole > 225 and 50 < enlarged < 60, (whole, enlarged))
+
+
+class AccuracyCharts(InFolder):
+    def results(self, content=ACCURACY_SAMPLE):
+        return read_results(self.write("in.csv", content))
+
+    def test_error_against_k_has_a_panel_for_each_family(self):
+        figure = accuracy_charts.error_against_k(self.results())
+        self.assertEqual([axes.get_title("left") for axes in figure.axes], ["signed", "huge"])
+        self.assertEqual([axes.get_title("right") for axes in figure.axes], ["", "wrong: rough"])
+        self.assertEqual(list(figure.axes[0].lines[0].get_xdata()), [16, 64])
+        self.assertEqual(lines(figure)["split (split-fp16)"], [1e-7, 2.5e-7])
+        self.assertEqual(
+            lines(figure, 1), {"split (split-fp16)": [None, 3e-7], "rough (tf32)": [None, 0.5]}
+        )
+
+    def test_speed_against_error_leaves_out_wrong_results(self):
+        figure = accuracy_charts.speed_against_error(self.results())
+        points = {tuple(point) for line in figure.axes[0].lines for point in line.get_xydata()}
+        self.assertEqual(
+            {point for point in points if not math.isnan(point[1])},
+            {(2.5e-7, 8), (3e-7, 6), (3e-4, 16)},
+        )
+        self.assertIn("split (split-fp16): 2.00x, 2.5e-07", texts(figure))
+
+    def test_a_lone_exact_result_can_be_drawn(self):
+        header, _, _, exact, *_ = ACCURACY_SAMPLE.splitlines()
+        for chart in accuracy_charts.CHARTS.values():
+            shown = texts(chart(self.results(f"{header}\n{exact}")))
+            self.assertTrue(any(text.startswith("split (split-fp16)") for text in shown))
+
 
 class Command(InFolder):
     def plot(self, *arguments, status=0):
@@ -76,6 +118,15 @@ class Command(InFolder):
         self.assertEqual(
             {str(path.relative_to(self.folder)) for path in drawn},
             {f"plots/combined-card-{card}-{chart}.png" for card in "ab" for chart in charts.CHARTS},
+        )
+
+    def test_each_command_gets_its_own_charts(self):
+        self.plot(self.write("a.csv", SAMPLE), self.write("b.csv", ACCURACY_SAMPLE))
+        words = [path.stem.split("-") for path in self.folder.glob("*.png")]
+        self.assertEqual(
+            {(name[1], name[-1]) for name in words},
+            {("sweep", chart) for chart in charts.CHARTS}
+            | {("accuracy", chart) for chart in accuracy_charts.CHARTS},
         )
 
     def test_refusals(self):

@@ -1,11 +1,12 @@
 """Reading result files, as they are written and as people save them again."""
 
+import math
 import random
 import unittest
 from dataclasses import replace
 
 from results import Shape, Speed, read_results
-from support import HEADER, ROWS, SAMPLE, InFolder
+from support import ACCURACY_SAMPLE, HEADER, ROWS, SAMPLE, InFolder
 from table import MAX_BYTES, InputError
 
 
@@ -45,6 +46,19 @@ class Reading(InFolder):
             encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
             self.assertEqual(self.read(text.encode(encoding)), clean, (encoding, text))
 
+    def test_errors(self):
+        clean = self.read(ACCURACY_SAMPLE)
+        self.assertEqual([r.error for r in clean[:4]], [1e-7, 0.00025, 0, math.inf])
+        self.assertIsNone(clean[-1].error)
+        self.assertEqual({r.conditions for r in clean}, {()})
+        saved = ACCURACY_SAMPLE.upper().replace(",", ";").replace(".", ",")
+        saved = self.read(saved.replace(";0;", ";0,00E+00;"))
+        self.assertEqual([(r.family, r.error) for r in saved], [(r.family, r.error) for r in clean])
+
+    def test_sustained_rows_are_not_compared_with_bursts(self):
+        burst, sustained = self.read(f"{HEADER},load\n{ROWS[0]},burst\n{ROWS[0]},sustained")
+        self.assertEqual(sustained.conditions, (*burst.conditions, "sustained load"))
+
     def test_joined_files(self):
         self.assertEqual(self.read(SAMPLE + "\ufeff" + SAMPLE), 2 * self.read(SAMPLE))
 
@@ -60,6 +74,9 @@ class Reading(InFolder):
             (SAMPLE.replace("0.5", '"0,5"'), 'line 2: tflops is "0,5"'),
             (SAMPLE.replace("4096,ok", "40.5,ok"), "line 4: k is"),
             (SAMPLE.replace("wrong", "so-so"), "line 5: outcome"),
+            (ACCURACY_SAMPLE.replace("1e-07", "-1"), 'line 2: rms_error is "-1"'),
+            (ACCURACY_SAMPLE.replace("1e-07", "e"), 'line 2: rms_error is "e"'),
+            (ACCURACY_SAMPLE.replace("rms_error", "error"), "no column named rms_error"),
             (b"PK\x03\x04", "Save it as CSV"),
             (b" " * (MAX_BYTES + 1), "limit of 64 MiB"),
         ]:
@@ -69,7 +86,7 @@ class Reading(InFolder):
     def test_damage_is_refused_or_harmless(self):
         chance = random.Random(2)
         for _ in range(1500):
-            data = bytearray(SAMPLE.encode())
+            data = bytearray(chance.choice([SAMPLE, ACCURACY_SAMPLE]).encode())
             for _ in range(chance.randint(1, 4)):
                 at = chance.randrange(len(data))
                 data[at : at + chance.randint(0, 3)] = [chance.choice(b'\0\xff\n",;.e-09')]

@@ -3,9 +3,10 @@
 import shutil
 import unittest
 
-from support import BUILD, ROOT, SAMPLE, InFolder, read_rows
+from support import ACCURACY_SAMPLE, BUILD, ROOT, SAMPLE, InFolder, read_rows
 
 CHARTS = ["ladder", "speedup", "throughput"]
+ACCURACY_CHARTS = ["error", "tradeoff"]
 
 
 class InCopy(InFolder):
@@ -29,14 +30,21 @@ class Run(InCopy):
         self.assertEqual([row["outcome"] for row in read_rows(csv)], ["ok"])
         self.assertEqual(self.drawn("runs"), CHARTS)
 
+    def test_accuracy(self):
+        self.execute("scripts/run", "accuracy", "--kernels", "naive", "--sizes", "9")
+        [csv] = self.folder.glob("runs/accuracy-*.csv")
+        self.assertEqual(len(read_rows(csv)), 13)
+        self.assertEqual(self.drawn("runs"), ACCURACY_CHARTS)
+
     def test_a_file_name_is_only_a_name(self):
         self.execute("scripts/run", "--kernels", "naive", "--sizes", "9", "--out=-a $(b)/list")
         self.assertEqual(self.drawn("-a $(b)"), CHARTS)
 
     def test_no_gpu_draws_the_recorded_results(self):
+        self.write("results/card/accuracy.csv", ACCURACY_SAMPLE)
         done = self.execute("scripts/run", CPU_GPU_MACHINE="no-driver")
         self.assertIn("no usable GPU here, so nothing was measured", done.stdout)
-        self.assertEqual(self.drawn("runs/recorded-card"), CHARTS)
+        self.assertEqual(self.drawn("runs/recorded-card"), sorted(CHARTS + ACCURACY_CHARTS))
         self.assertEqual(self.drawn("results/card"), [])
 
     def test_no_gpu_is_a_failure_when_a_file_was_asked_for(self):
@@ -51,6 +59,28 @@ class Run(InCopy):
 
     def test_other_commands_pass_through(self):
         self.assertIn("register-blocked", self.execute("scripts/run", "list").stdout)
+
+
+class Record(InCopy):
+    def test_records_every_file_and_profiles_only_the_rungs(self):
+        self.write("sweep", SAMPLE + "Card A,auto-fast,fp32,col,N,N,9,9,9,ok,1,1\n")
+        self.write("accuracy", ACCURACY_SAMPLE)
+        (self.folder / "build/sgemm-bench").unlink()
+        for name, script in {
+            "build/sgemm-bench": """echo "$*" >>calls
+                [[ $1 == accuracy ]] && cp accuracy "${!#}" || cp sweep "${!#}" """,
+            "scripts/profile": 'echo "$1"',
+        }.items():
+            self.write(name, f"#!/usr/bin/env bash\n{script}\n").chmod(0o755)
+        self.execute("scripts/record", "new")
+        recorded = self.folder / "results/new"
+        self.assertEqual(
+            {path.stem for path in recorded.glob("*.csv")},
+            {"sweep", "warm", "sustained", "accuracy", "accuracy-8192"},
+        )
+        self.assertEqual(self.drawn(recorded), sorted(CHARTS + ACCURACY_CHARTS))
+        self.assertEqual((recorded / "profiles.txt").read_text().split(), ["naive", "tiled"])
+        self.assertIn("--cache warm --kernels naive,tiled ", (self.folder / "calls").read_text())
 
 
 class Profile(InCopy):

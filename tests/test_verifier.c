@@ -152,6 +152,23 @@ static void test_findings(void) {
     EXPECT(judge("sums in FP32", &deep).outcome == OUTCOME_OK, "FP32 that claims no more");
 }
 
+static attempt run_and_recompute(const contender *self, const gpu *on, const trial *t) {
+    static const uint64_t outputs = 7;
+    MUST(cudaMemcpyAsync(on->recomputed, &outputs, sizeof outputs, cudaMemcpyDefault, on->stream));
+    return baseline.run(self, on, t);
+}
+
+static void test_share_recomputed(void) {
+    const contender two[] = {{"guarded", "", "split-fp16", run_and_recompute},
+                             {"calm", "", "split-fp16", baseline.run}};
+    verdict verdicts[2];
+    trial t = must_create(&scaled);
+    verify(&g, &t, two, 2, verdicts);
+    trial_destroy(&t);
+    EXPECT(fabs(verdicts[0].found.recomputed - 0.01) < 1e-15, "7 of 700");
+    EXPECT(verdicts[1].found.recomputed == 0, "each call's count starts from 0");
+}
+
 int main(void) {
     const int code = gpu_open(&g, 0);
     if (code != EXIT_OK) return code;
@@ -174,6 +191,7 @@ int main(void) {
     }
     test_reported_error(5);
     test_findings();
+    test_share_recomputed();
     gpu_close(&g);
     return conclude();
 }

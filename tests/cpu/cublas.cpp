@@ -1,4 +1,5 @@
-// The part of cuBLAS that the harness uses, as host loops.
+// The part of cuBLAS that the harness uses, as host loops. With CPU_CUBLAS_FLUSHES set, it reads
+// subnormal inputs as 0.
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 
@@ -9,16 +10,23 @@ struct cublasContext {
 
 namespace {
 
+// To nearest, so that the largest floats become Inf.
+float round_to_tf32(float value) {
+    return isnan(value) ? value : __uint_as_float((__float_as_uint(value) + 0x1000U) & ~0x1fffU);
+}
+
 template <typename T>
 struct Operand {
     const T *data;
     int64_t ld;
     cublasOperation_t op;
     bool tf32;
+    bool flushes = getenv("CPU_CUBLAS_FLUSHES") != nullptr;
 
     T at(int row, int col) const {
         const T value = op == CUBLAS_OP_N ? data[col * ld + row] : data[row * ld + col];
-        return tf32 ? __uint_as_float(__float_as_uint((float)value) & ~0x1fffU) : value;
+        if (flushes && fpclassify(value) == FP_SUBNORMAL) return 0;
+        return tf32 ? round_to_tf32((float)value) : value;
     }
 };
 

@@ -1,0 +1,150 @@
+"""What the charts share: each kernel's look and label, titles and legends."""
+
+import math
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from results import Result, Shape, Speed
+
+# Colours for colour-blind readers, from Okabe and Ito's set and Paul Tol's. The markers differ too,
+# so no line depends on colour alone.
+KNOWN_LOOKS = {
+    "naive": ("#8c8c8c", "v"),
+    "coalesced": ("#cc79a7", "^"),
+    "tiled": ("#e69f00", "<"),
+    "register-blocked": ("#009e73", ">"),
+    "vectorized": ("#56b4e9", "s"),
+    "pipelined": ("#0072b2", "D"),
+    "warp-specialized": ("#d55e00", "o"),
+    "fp64-mma": ("#332288", "P"),
+    "split-fp16": ("#882255", "X"),
+    "auto": ("#44aa99", "o"),
+    "auto-fast": ("#ccaa22", "s"),
+    "cublas": ("#222222", "x"),
+    "cublas-tf32": ("#777777", "+"),
+}
+OTHER_LOOKS = [("#aa4499", "p"), ("#117733", "h"), ("#999933", "*"), ("#661100", "d")]
+CHOOSERS = ("auto", "auto-fast")
+FILE_LINES = ["-", ":", "-."]
+HEADLINE_SHAPE = Shape(4096, 4096, 4096)
+
+mpl.rcParams["text.parse_math"] = False  # a $ in a name is only a $
+mpl.rcParams["font.size"] = 11
+
+
+@dataclass
+class Series:
+    kernel: str
+    source: str  # the file, where that is needed to tell two series apart
+    colour: str
+    marker: str
+    line: str
+    results: list[Result]
+
+    @property
+    def label(self) -> str:
+        """With every arithmetic that ran, since a kernel that chooses may use several."""
+        ran = [r for r in self.results if r.outcome in ("ok", "wrong")] or self.results
+        maths = ", ".join(dict.fromkeys(r.math for r in ran))
+        source = f", {shorten(self.source)}" if self.source else ""
+        return f"{shorten(self.kernel)} ({shorten(maths)}){source}"
+
+    def by_shape(self, family: str | None = None) -> dict[Shape, Result]:
+        return {r.shape: r for r in self.results if family in (None, r.family)}
+
+    def speeds(self) -> dict[Shape, Speed]:
+        return {shape: r.speed for shape, r in self.by_shape().items() if r.speed}
+
+    def gaps(self) -> str:
+        """Why some sizes have no point."""
+        outcomes = Counter(r.outcome for r in self.by_shape().values() if not r.speed)
+        return "".join(f", {count} {outcome}" for outcome, count in outcomes.items())
+
+    def draw(self, axes: Axes, x: Sequence[float], y: Sequence[float], size: float = 5) -> Line2D:
+        [line] = axes.plot(
+            x, y, color=self.colour, marker=self.marker, markersize=size, linestyle=self.line
+        )
+        line.set_label(self.label)
+        if self.kernel in CHOOSERS:  # a halo behind the line of the rung that it chose
+            line.set(linewidth=1.4 * size, markersize=2.1 * size, alpha=0.35, zorder=1.5)
+            line.set_markerfacecolor("none")
+        return line
+
+
+def shorten(name: str) -> str:
+    return name if len(name) <= 48 else f"{name[:22]}\u2026{name[-25:]}"
+
+
+def kernel_series(results: list[Result]) -> list[Series]:
+    """One for each kernel, and for each file where two files hold the same measurement."""
+    sources = defaultdict(set)
+    for r in results:
+        sources[r.kernel, r.shape, r.family].add(r.source)
+    repeated = {kernel for (kernel, *_), files in sources.items() if len(files) > 1}
+
+    files = list(dict.fromkeys(r.source for r in results))
+    looks, other_looks = dict(KNOWN_LOOKS), cycle(OTHER_LOOKS)
+    found: dict[tuple[str, str], Series] = {}
+    for r in results:
+        source, line = "", FILE_LINES[0]
+        if r.kernel in repeated:
+            source, line = str(r.source), FILE_LINES[files.index(r.source) % len(FILE_LINES)]
+        if r.kernel not in looks:
+            looks[r.kernel] = next(other_looks)
+        fresh = Series(r.kernel, source, *looks[r.kernel], line, [])
+        found.setdefault((r.kernel, source), fresh).results.append(r)
+    return list(found.values())
+
+
+def timed_shapes(results: list[Result]) -> list[Shape]:
+    return sorted({r.shape for r in results if r.speed}, key=lambda s: (math.prod(s), s))
+
+
+def headline_shape(results: list[Result]) -> Shape:
+    """4096 if that was timed, and otherwise the largest size."""
+    shapes = timed_shapes(results)
+    return HEADLINE_SHAPE if HEADLINE_SHAPE in shapes else shapes[-1]
+
+
+def new_figure(results: list[Result], title: str, height: float, width: float = 10) -> Figure:
+    figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
+    figure.suptitle(
+        f"{title} on {shorten(results[0].gpu)}", x=0.01, ha="left", weight="bold", size=14
+    )
+    figure.supxlabel(
+        textwrap.shorten(", ".join(results[0].conditions), 130),
+        x=0.01,
+        ha="left",
+        size=9,
+        color="#555555",
+    )
+    return figure
+
+
+def new_axes(figure: Figure, rows: int = 1, columns: int = 1, place: int = 1) -> Axes:
+    axes = figure.add_subplot(rows, columns, place)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.set_axisbelow(True)
+    return axes
+
+
+def add_legend(figure: Figure, lines: list[Line2D], title: str | None = None) -> None:
+    # Given by hand, since matplotlib would drop a name that starts with an underscore.
+    legend = figure.legend(
+        lines,
+        ["."] * len(lines),
+        loc="outside right center",
+        frameon=False,
+        title=title,
+        alignment="left",
+    )
+    for text, line in zip(legend.get_texts(), lines, strict=True):
+        text.set_text(line.get_label())
