@@ -155,7 +155,8 @@ static void begin(const contender *contenders, int count, verdict *verdicts) {
     for (int i = 0; i < count; i++) {
         const contender *who = &contenders[i];
         const char *reason = who->unsupported != NULL ? who->unsupported(who) : NULL;
-        verdicts[i] = (verdict){reason != NULL ? OUTCOME_UNSUPPORTED : OUTCOME_OK, NOTHING_FOUND};
+        verdicts[i] =
+            (verdict){reason != NULL ? OUTCOME_UNSUPPORTED : OUTCOME_OK, .found = NOTHING_FOUND};
         if (reason != NULL) explain(&verdicts[i].detail, "%s", reason);
     }
 }
@@ -223,5 +224,6 @@ void verify_answer(gpu *g, const trial *t, const formula *answer, const contende
 }
 
 void skip_all(const message *why, int count, verdict *verdicts) {
-    for (int i = 0; i < count; i++) verdicts[i] = (verdict){OUTCOME_SKIPPED, NOTHING_FOUND, *why};
+    for (int i = 0; i < count; i++)
+        verdicts[i] = (verdict){OUTCOME_SKIPPED, .found = NOTHING_FOUND, .detail = *why};
 }

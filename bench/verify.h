@@ -14,9 +14,9 @@ typedef struct findings {
 
 typedef struct verdict {
     outcome outcome;
+    bool right_on_shape; /* it passed the checks that do not depend on the problem's input */
     findings found;
     message detail;
-    bool right_on_shape; /* it passed the checks that do not depend on the problem's input */
 } verdict;
 
 /* Runs the three checks on every contender, and leaves the problem's own input in the trial, which

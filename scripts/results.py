@@ -89,7 +89,10 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
     speed = None
     if outcome == "ok":
         speed = Speed(record.positive("tflops", mark), record.positive("speedup", mark))
-    is_accuracy = record.text("command").lower() == "accuracy"
+    command = record.text("command").lower()
+    if command not in ("", "sweep", "accuracy"):
+        raise record.refuse("command", "sweep or accuracy")
+    is_accuracy = command == "accuracy"
     if is_accuracy and (missing := {"input", "rms_error"} - record.cells.keys()):
         raise InputError(f"{record.where}: no column named {', '.join(sorted(missing))}")
     return Result(

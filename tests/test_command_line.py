@@ -175,7 +175,7 @@ class Accuracy(InFolder):
         rows = read_rows(self.write("a.csv", listed))
         self.assertEqual(len({row["input"] for row in rows} - {"ramp", "zeros"}), 13)
         self.assertEqual(
-            [row["k"] for row in rows[::13]][-5:], "16384 65536 1024 2048 4096".split()
+            [row["k"] for row in rows[::13]][-5:], ["16384", "65536", "1024", "2048", "4096"]
         )
 
     def test_every_kernel_by_default(self):
@@ -183,6 +183,17 @@ class Accuracy(InFolder):
         _, rows = self.accuracy("--sizes 9 --input softmax")
         self.assertEqual([kernel for kernel, _ in rows], names)
         self.assertEqual({row["outcome"] for row in rows.values()}, {"ok"})
+
+    def test_tensor_core_rungs_keep_their_promises_on_every_family(self):
+        table, rows = self.accuracy("--sizes 130x24x40 --kernels fp64-mma,split-fp16")
+        for (kernel, family), row in rows.items():
+            self.assertEqual(row["outcome"], "ok", family)
+            self.assertEqual(row["recomputed"] == "", kernel == "fp64-mma", family)
+        self.assertEqual(float(rows["split-fp16", "signed"]["recomputed"]), 0)
+        self.assertEqual(float(rows["split-fp16", "outlier"]["recomputed"]), 1)
+        scattered = float(rows["split-fp16", "scattered"]["recomputed"])
+        self.assertAlmostEqual(scattered, 2 * 3 / (130 * 24), places=5)
+        self.assertRegex(table, r"recomputed .* 100%")
 
     def test_tf32_may_be_wrong(self):
         table, rows = self.accuracy("--sizes 12,5 --kernels naive,cublas-tf32")

@@ -77,6 +77,7 @@ class Reading(InFolder):
             (ACCURACY_SAMPLE.replace("1e-07", "-1"), 'line 2: rms_error is "-1"'),
             (ACCURACY_SAMPLE.replace("1e-07", "e"), 'line 2: rms_error is "e"'),
             (ACCURACY_SAMPLE.replace("rms_error", "error"), "no column named rms_error"),
+            (ACCURACY_SAMPLE.replace("accuracy", "check"), 'line 2: command is "check"'),
             (b"PK\x03\x04", "Save it as CSV"),
             (b" " * (MAX_BYTES + 1), "limit of 64 MiB"),
         ]:
