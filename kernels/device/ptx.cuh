@@ -35,6 +35,13 @@ __device__ inline const float *opaque(const float *pointer) {
     return pointer;
 }
 
+// Reads a float, and has L2 fetch the whole 128 bytes around it, for other blocks that want them.
+__device__ inline float load_with_neighbours(const float *from) {
+    float value = 0; // NOLINT(misc-const-correctness): the asm writes it
+    asm volatile("ld.global.L2::128B.f32 %0, [%1];" : "=f"(value) : "l"(from));
+    return value;
+}
+
 // Starts a copy of COUNT floats (1, or 4 that are 16-byte aligned) from global to shared memory.
 template <int COUNT>
 __device__ inline void copy_async(float *to, const float *from) {

@@ -17,7 +17,7 @@
 namespace split {
 namespace {
 
-constexpr int STAGES = 5;
+constexpr int STAGES = 5, ROUND_STEPS = 2;
 constexpr int MULTIPLIERS = 8, FINISHERS = 3, LOADER = MULTIPLIERS + FINISHERS; // warps, in order
 constexpr int THREADS = 32 * (LOADER + 1);
 
@@ -37,7 +37,6 @@ struct Task {
     rungs_problem p;
     Workspace w;
     Schedule schedule;
-    int round_steps; // see multiply_piece
 };
 
 // The blocks of a cluster take turns to load B for both. Past an edge of C, a stage keeps whatever
@@ -85,17 +84,17 @@ __device__ void release(Block &block, int stage) {
 }
 
 // Tensor cores truncate as they add, which is a bias. So the high product stays in them for only a
-// round of a few steps, and the rounds are summed in FP32. In the low one, it is too small to show.
+// round of 64 k, and the rounds are summed in FP32. In the low one, it is too small to show.
 template <int COLS>
 __device__ void multiply_piece(const Task &task, Block &block, int warp, Cursor<STAGES> &at,
                                int parity) {
     constexpr int COUNT = COLS / 2;
     const int first_group = warp / 4 * 64 / GROUP_LINES;
     float high[COUNT] = {}, low[COUNT] = {}, sums[COUNT] = {};
-    for (int left = task.w.steps; left > 0; left -= task.round_steps) {
+    for (int left = task.w.steps; left > 0; left -= ROUND_STEPS) {
         int previous = 0;
 #pragma unroll 1
-        for (int step = 0; step < min(left, task.round_steps); step++, at.advance()) {
+        for (int step = 0; step < min(left, ROUND_STEPS); step++, at.advance()) {
             barrier_wait(&block.full[at.stage], at.lap);
             start_step(&block.a[at.stage][first_group], block.b[at.stage], high, step > 0, low);
             wgmma_wait<1>();
@@ -188,13 +187,8 @@ __global__ __launch_bounds__(THREADS, 1) void split_fp16(Task task) {
     sync_cluster(); // a block must not end while the other may still signal it
 }
 
-// Rounds of 4 steps are quicker, and their bias is under plain FP32's error once k is long.
-int round_steps(const rungs_problem &p) {
-    return p.k < 2048 ? 2 : 4;
-}
-
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
-    const Task task = {*p, lay_out(*p, *gpu), make_schedule(*p, *gpu), round_steps(*p)};
+    const Task task = {*p, lay_out(*p, *gpu), make_schedule(*p, *gpu)};
     const Launch how = {
         dim3(task.schedule.clusters * CLUSTER), THREADS, stream, sizeof(Block), true, CLUSTER};
     cudaError_t error = pack(*p, task.w, stream);

@@ -8,7 +8,7 @@ namespace split {
 
 // A finished tile waits here, in shared memory, while the tensor cores go on to the next.
 struct Epilogue {
-    static constexpr int PER_LANE = TILE / 32; // a warp takes a row at a time
+    static constexpr int PER_LANE = TILE / 32, BATCH_ROWS = 4; // a warp takes whole rows
 
     float sums[TILE][TILE];
     Line rows[TILE], cols[TILE];
@@ -17,7 +17,7 @@ struct Epilogue {
     Place singles[MOST_SINGLES];
 
     // Swizzled, so that the four rows which half a warp writes at once fall in different banks.
-    __device__ float &sum(int row, int col) { return sums[row][col ^ row % 4 * 8]; }
+    __device__ float &sum(int row, int col) { return sums[row][col ^ (row & 3) * 8]; }
 
     __device__ static int lane() { return (int)threadIdx.x % 32; }
 
@@ -26,7 +26,8 @@ struct Epilogue {
         if (lane() == 0) in_doubt = false, rejected = 0;
         __syncwarp();
 #pragma unroll
-        for (int i = lane(); i < TILE; i += 32) {
+        for (int j = 0; j < PER_LANE; j++) {
+            const int i = lane() + 32 * j;
             const Line row = i < piece.rows ? w.a.lines[piece.row + i] : Line{};
             const Line col = i < piece.cols ? w.b.lines[piece.col + i] : Line{};
             rows[i] = row;
@@ -72,7 +73,8 @@ struct Epilogue {
         } else {
             const int halves = ceil_div(piece.cols, HALF_TILE);
             Place *list = repairs.half_tiles + atomicAdd(&repairs.counts->half_tiles, halves);
-            for (int i = 0; i < halves; i++) list[i] = {piece.row, piece.col + i * HALF_TILE};
+            list[0] = {piece.row, piece.col};
+            if (halves == 2) list[1] = {piece.row, piece.col + HALF_TILE};
         }
         if (p.recomputed != nullptr)
             atomicAdd((unsigned long long *)p.recomputed,
@@ -82,42 +84,50 @@ struct Epilogue {
     // Leaves C as it was wherever the repair kernel will write, since beta needs the old value.
     __device__ void store(const rungs_problem &p, const Piece &piece, int warp, int warps) {
         if (rejected > MOST_SINGLES) return;
-        if (p.beta == 0.0f)
-            store_rows<false>(p, piece, warp, warps);
-        else
-            store_rows<true>(p, piece, warp, warps);
-    }
-
-    template <bool READS_C>
-    __device__ void store_rows(const rungs_problem &p, const Piece &piece, int warp, int warps) {
-        constexpr int ROWS_AT_ONCE = 4; // so that their reads overlap
+        // Not rows == TILE: ptxas 13.0 folds that into the clamp that gave rows, and gets it wrong.
+        const bool stores_all = rejected == 0 && piece.rows * piece.cols == TILE * TILE;
         Power col_scales[PER_LANE];
 #pragma unroll
         for (int j = 0; j < PER_LANE; j++)
             col_scales[j] = power_of_two(-cols[lane() + 32 * j].shift);
 
-        for (int top = warp * ROWS_AT_ONCE; top < piece.rows; top += warps * ROWS_AT_ONCE) {
-            float *corner = p.c + ((piece.row + top) * p.ldc + piece.col + lane());
-            const auto for_each_output = [&](auto visit) {
-#pragma unroll
-                for (int r = 0; r < ROWS_AT_ONCE; r++) {
-#pragma unroll
-                    for (int j = 0; j < PER_LANE; j++)
-                        visit(r, j, corner + r * p.ldc + 32 * j,
-                              top + r < piece.rows && lane() + 32 * j < piece.cols);
-                }
-            };
-            float old[ROWS_AT_ONCE][PER_LANE];
-            if (READS_C)
-                for_each_output(
-                    [&](int r, int j, const float *c, bool own) { old[r][j] = own ? *c : 0.0f; });
-            for_each_output([&](int r, int j, float *c, bool own) {
-                const float scaled = sum(top + r, lane() + 32 * j);
+#pragma unroll 1
+        for (int top = warp * BATCH_ROWS; top < piece.rows; top += warps * BATCH_ROWS) {
+            float values[BATCH_ROWS][PER_LANE];
+            for_batch([&](int r, int j) { values[r][j] = sum(top + r, lane() + 32 * j); });
+
+            unsigned skipped = 0; // a bit for each value
+            const auto bit = [](int r, int j) { return 1u << (r * PER_LANE + j); };
+            if (!stores_all)
+                for_batch([&](int r, int j) {
+                    const bool outside = top + r >= piece.rows || lane() + 32 * j >= piece.cols;
+                    skipped |= outside || isnan(values[r][j]) ? bit(r, j) : 0;
+                });
+            for_batch([&](int r, int j) {
                 const Power scale = power_of_two(-rows[top + r].shift) * col_scales[j];
-                const float product = p.alpha * scale.times(scaled);
-                const float value = READS_C ? fmaf(p.beta, old[r][j], product) : product;
-                if (own && !isnan(scaled)) *c = value;
+                values[r][j] = p.alpha * scale.times(values[r][j]);
             });
+
+            float *corner = p.c + ((piece.row + top) * p.ldc + piece.col + lane());
+            const auto output = [&](int r, int j) -> float & { return corner[r * p.ldc + 32 * j]; };
+            if (p.beta != 0.0f)
+                for_batch([&](int r, int j) {
+                    const float old = skipped & bit(r, j) ? 0.0f : output(r, j);
+                    values[r][j] = fmaf(p.beta, old, values[r][j]);
+                });
+            for_batch([&](int r, int j) {
+                if (!(skipped & bit(r, j))) output(r, j) = values[r][j];
+            });
+        }
+    }
+
+    // Three warps hide no latency, so each does one thing to a whole batch before the next.
+    template <typename Visit>
+    __device__ static void for_batch(Visit visit) {
+#pragma unroll
+        for (int r = 0; r < BATCH_ROWS; r++) {
+#pragma unroll
+            for (int j = 0; j < PER_LANE; j++) visit(r, j);
         }
     }
 };

@@ -1,7 +1,7 @@
 // The split's first kernel: scales each line of A and of B, and writes each float as two halves.
 //
 // Transposes, edges and alignment end here. A block takes 8 lines from end to end, so that it can
-// find their largest magnitudes and then split them while they are still in registers or in L2.
+// find their largest magnitudes and then split them while most are still on the chip.
 #include <cuda_fp16.h>
 
 #include "device/elements.cuh"
@@ -25,7 +25,7 @@ constexpr bool GUARDED = false;
 constexpr bool GUARDED = true;
 #endif
 
-// A warp takes one step of the 8 lines, with 4 lanes to a line, and holds HELD steps at a time.
+// A warp takes one step of the 8 lines, with 4 lanes to a line, and holds a batch of HELD steps.
 constexpr int MOST_WARPS = 16, HELD = 8;
 
 // The 8 floats whose halves make one chunk: 4 from each half of the step, so that a line's lanes
@@ -58,10 +58,26 @@ struct Reader {
         }
 #pragma unroll
         for (int j = 0; j < 8; j++) {
-            run.at[j] = j / 4 * GAP + j % 4 < left ? *from : 0.0f;
+            run.at[j] = j / 4 * GAP + j % 4 < left ? load_with_neighbours(from) : 0.0f;
             from = opaque(from + (j == 3 ? GAP - 3 : 1) * stride);
         }
         return run;
+    }
+};
+
+// Where a line too long for the registers keeps one more batch. Any before that is read again.
+struct Shelf {
+    float4 fours[HELD][2][32 * MOST_WARPS];
+
+    __device__ void put(const Run (&held)[HELD]) {
+#pragma unroll
+        for (int j = 0; j < 2 * HELD; j++)
+            fours[j / 2][j % 2][threadIdx.x] = *(const float4 *)&held[j / 2].at[j % 2 * 4];
+    }
+    __device__ void take(Run (&held)[HELD]) const {
+#pragma unroll
+        for (int j = 0; j < 2 * HELD; j++)
+            *(float4 *)&held[j / 2].at[j % 2 * 4] = fours[j / 2][j % 2][threadIdx.x];
     }
 };
 
@@ -114,6 +130,7 @@ __device__ void pack_group(const Operand &x, const Packed &packed, int group, in
         hold(batch);
 #pragma unroll
         for (const Run &run : held) top = max(top, largest_bits(run));
+        if (batch == batches - 2) ((Shelf *)dynamic_shared())->put(held);
     }
     atomicMax(&tops[i], top);
     __syncthreads();
@@ -121,11 +138,12 @@ __device__ void pack_group(const Operand &x, const Packed &packed, int group, in
     const bool finite = top < INFINITE_BITS;
     const int shift = finite && top > 0 ? TOP_EXPONENT - ilogbf(__uint_as_float(top)) : 0;
 
-    // Backwards, since the last batch is still held, and those before it are the likeliest in L2.
+    // Backwards, since the last batch is still held, and later ones are the likelier to be in L2.
     unsigned tiny = 0;
 #pragma unroll 1
     for (int batch = batches - 1; batch >= 0; batch--) {
-        if (batch < batches - 1) hold(batch);
+        if (batch == batches - 2) ((const Shelf *)dynamic_shared())->take(held);
+        if (batch < batches - 2) hold(batch);
 #pragma unroll
         for (int h = 0; h < HELD; h++) {
             const int step = (batch * HELD + h) * warps + warp;
@@ -157,8 +175,9 @@ __global__ __launch_bounds__(32 * MOST_WARPS) void split_pack(rungs_problem p, W
 
 cudaError_t pack(const rungs_problem &p, const Workspace &w, cudaStream_t stream) {
     const int warps = min(ceil_div(w.steps, HELD), MOST_WARPS);
-    return launch(split_pack, {dim3(w.a.group_count + w.b.group_count), dim3(32 * warps), stream},
-                  p, w);
+    const size_t shelf_bytes = w.steps > HELD * warps ? sizeof(Shelf) : 0;
+    const int groups = w.a.group_count + w.b.group_count;
+    return launch(split_pack, {dim3(groups), dim3(32 * warps), stream, shelf_bytes}, p, w);
 }
 
 } // namespace split

@@ -15,7 +15,7 @@ struct Power {
 // For exponents from -252 to 252.
 __device__ inline Power power_of_two(int exponent) {
     const auto factor = [](int e) { return __uint_as_float((unsigned)(e + 127) << 23); };
-    return {factor(exponent / 2), factor(exponent - exponent / 2)};
+    return {factor(exponent >> 1), factor((exponent + 1) >> 1)};
 }
 
 __device__ inline Power operator*(const Power &x, const Power &y) {

@@ -8,6 +8,9 @@ namespace split {
 // The blocks of a cluster take tiles one above the other, and share their loads of B.
 constexpr int CLUSTER = 2;
 
+// Jobs down a band, so that those in flight on a hundred multiprocessors or so cover a square.
+constexpr int BAND = 6;
+
 // A block's part of C. At an edge it may be empty: the block then only keeps its cluster company.
 struct Piece {
     int row, col, rows, cols;
@@ -23,7 +26,7 @@ struct Schedule {
 
     __device__ Piece piece(const rungs_problem &p, int job) const {
         const int half = max(job - whole_jobs, 0), width = job < whole_jobs ? TILE : HALF_TILE;
-        const Tile tile = nth_tile<CLUSTER * TILE, TILE, 16 / CLUSTER>(p, job - half + half / 2);
+        const Tile tile = nth_tile<CLUSTER * TILE, TILE, BAND>(p, job - half + half / 2);
         const int row = tile.own_row + rank() * TILE, col = tile.own_col + half % 2 * HALF_TILE;
         return {row, col, max(0, min(TILE, p.m - row)), max(0, min(width, p.n - col))};
     }

@@ -13,6 +13,10 @@ inline const float *opaque(const float *pointer) {
     return pointer;
 }
 
+inline float load_with_neighbours(const float *from) {
+    return *from;
+}
+
 // A copy may land at any time until it is waited for. So this one destroys the old value at once,
 // and delivers the new one as late as it can: both ends of that window are tested in one run.
 inline void start_copy(float *to, float value) {
