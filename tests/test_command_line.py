@@ -97,6 +97,11 @@ class Sweep(InFolder):
         self.assertEqual([row["outcome"] for row in rows], ["skipped", "skipped", "ok"])
         self.assertIn("needs 409.78 GiB", rows[0]["detail"])
 
+    def test_a_workspace_that_does_not_fit_is_skipped(self):
+        _, rows = self.sweep("--kernels", "split-fp16", "--sizes", "1x1x200000,9")
+        self.assertEqual([row["outcome"] for row in rows], ["skipped", "ok"])
+        self.assertIn("workspace", rows[0]["detail"])
+
     def test_unsupported(self):
         _, [row] = self.sweep("--kernels", "pipelined", "--sizes", "9", CPU_GPU_MACHINE="turing")
         self.assertEqual((row["outcome"], row["tflops"]), ("unsupported", ""))
