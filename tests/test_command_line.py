@@ -98,7 +98,7 @@ class Sweep(InFolder):
         self.assertIn("needs 409.78 GiB", rows[0]["detail"])
 
     def test_a_workspace_that_does_not_fit_is_skipped(self):
-        _, rows = self.sweep("--kernels", "split-fp16", "--sizes", "1x1x200000,9")
+        _, rows = self.sweep("--kernels", "split-fp16", "--sizes", "1x1x1200000,9")
         self.assertEqual([row["outcome"] for row in rows], ["skipped", "ok"])
         self.assertIn("workspace", rows[0]["detail"])
 
