@@ -99,6 +99,14 @@ __device__ inline void barrier_wait(Barrier *barrier, int parity) {
                "r"(parity) : "memory");
 }
 
+// True in one lane of the warp. Unlike a test of the lane's number, it tells the compiler so.
+__device__ inline bool elect_one_lane() {
+    int elected = 0; // NOLINT(misc-const-correctness): the asm writes it
+    HOPPER_PTX("{ .reg .pred chosen; elect.sync _|chosen, ~0; selp.b32 %0, 1, 0, chosen; }" : "=r"(
+        elected));
+    return elected != 0;
+}
+
 // Arrives, and also keeps the phase open until bulk copies have delivered this many bytes.
 __device__ inline void barrier_arrive_expecting(Barrier *barrier, int bytes) {
     HOPPER_PTX("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(barrier)),

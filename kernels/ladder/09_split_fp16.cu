@@ -43,22 +43,26 @@ struct Task {
 // it held, which reaches only sums that are never stored.
 __device__ void load(const Task &task, Block &block) {
     const Schedule &schedule = task.schedule;
+    const Workspace &w = task.w;
     Cursor<STAGES> at;
+    Pace pace = {w.counts};
     for (int job = Schedule::first_job(); job < schedule.jobs; job += schedule.clusters) {
         const Piece piece = schedule.piece(task.p, job);
+        const Group *a = w.a.group(0, piece.row / GROUP_LINES);
+        const Group *b = w.b.group(0, piece.col / GROUP_LINES);
         const int a_bytes = ceil_div(piece.rows, GROUP_LINES) * (int)sizeof(Group);
         const int b_bytes = ceil_div(piece.cols, GROUP_LINES) * (int)sizeof(Group);
-        for (int step = 0; step < task.w.steps; step++, at.advance()) {
+        pace.start(schedule, job, w.steps);
+#pragma unroll 1
+        for (int step = 0; step < w.steps; step++, at.advance()) {
             Barrier *full = &block.full[at.stage];
             barrier_wait(&block.empty[at.stage], at.lap ^ 1); // in every block of the cluster
             barrier_arrive_expecting(full, a_bytes + b_bytes);
-            if (a_bytes > 0)
-                copy_bulk(block.a[at.stage], task.w.a.group(step, piece.row / GROUP_LINES), a_bytes,
-                          full);
             if (b_bytes > 0 && step % CLUSTER == Schedule::rank())
-                copy_bulk_to_cluster<CLUSTER>(block.b[at.stage],
-                                              task.w.b.group(step, piece.col / GROUP_LINES),
-                                              b_bytes, full);
+                copy_bulk_to_cluster<CLUSTER>(block.b[at.stage], b, b_bytes, full);
+            if (a_bytes > 0) copy_bulk(block.a[at.stage], a, a_bytes, full);
+            a += w.a.group_count;
+            b += w.b.group_count;
         }
     }
 }
@@ -113,7 +117,7 @@ __device__ void multiply_piece(const Task &task, Block &block, int warp, Cursor<
     const int row = 16 * warp + (int)threadIdx.x % 32 / 4, col = (int)threadIdx.x % 4 * 2;
 #pragma unroll
     for (int i = 0; i < COUNT; i += 2)
-        *(float2 *)&block.epilogue.sum(row + i % 4 * 4, col + i / 4 * 8) = {
+        *(float2 *)&block.epilogue.sum(row + i % 4 * 4, i / 16, col + i % 16 / 4 * 8) = {
             fmaf(low[i], 1 / LOW_SCALE, sums[i]), fmaf(low[i + 1], 1 / LOW_SCALE, sums[i + 1])};
     barrier_arrive(&block.staged);
 }
@@ -148,7 +152,7 @@ __device__ void finish(const Task &task, Block &block, int warp) {
         barrier_arrive(&block.judged);
         barrier_wait(&block.judged, parity);
 
-        if (threadIdx.x == 32 * MULTIPLIERS) block.epilogue.report(task.p, task.w.repairs, piece);
+        if (threadIdx.x == 32 * MULTIPLIERS) block.epilogue.report(task.p, task.w, piece);
         const bool last = job + schedule.clusters >= schedule.jobs;
         block.epilogue.store(task.p, piece, last ? warp : finisher,
                              last ? MULTIPLIERS + FINISHERS : FINISHERS);
@@ -181,7 +185,7 @@ __global__ __launch_bounds__(THREADS, 1) void split_fp16(Task task) {
         shrink_registers<OTHER_REGISTERS>();
         if (warp < LOADER)
             finish(task, block, warp);
-        else if (threadIdx.x == 32 * LOADER)
+        else if (elect_one_lane())
             load(task, block);
     }
     sync_cluster(); // a block must not end while the other may still signal it

@@ -10,14 +10,15 @@ namespace split {
 struct Epilogue {
     static constexpr int PER_LANE = TILE / 32, BATCH_ROWS = 4; // a warp takes whole rows
 
-    float sums[TILE][TILE];
+    float sums[TILE][PER_LANE][32];
     Line rows[TILE], cols[TILE];
     bool in_doubt; // whether any of those lines is
     int rejected;
     Place singles[MOST_SINGLES];
 
-    // Swizzled, so that the four rows which half a warp writes at once fall in different banks.
-    __device__ float &sum(int row, int col) { return sums[row][col ^ (row & 3) * 8]; }
+    // Column 32 j + i. Swizzled, so that the four rows which half a warp writes at once fall in
+    // different banks.
+    __device__ float &sum(int row, int j, int i) { return sums[row][j][i ^ (row & 3) * 8]; }
 
     __device__ static int lane() { return (int)threadIdx.x % 32; }
 
@@ -48,12 +49,12 @@ struct Epilogue {
             bool kept[PER_LANE];
 #pragma unroll
             for (int j = 0; j < PER_LANE; j++)
-                kept[j] = fabsf(sum(row, lane() + 32 * j)) >= rows[row].doubt + doubts[j];
+                kept[j] = fabsf(sum(row, j, lane())) >= rows[row].doubt + doubts[j];
 #pragma unroll
             for (int j = 0; j < PER_LANE; j++) {
                 const int col = lane() + 32 * j;
                 if (kept[j] || col >= piece.cols) continue;
-                sum(row, col) = NAN;
+                sum(row, j, lane()) = NAN;
                 own_rejections++;
                 const int nth = atomicAdd(&rejected, 1);
                 if (nth < MOST_SINGLES) singles[nth] = {piece.row + row, piece.col + col};
@@ -62,17 +63,16 @@ struct Epilogue {
     }
 
     // One thread lists what was rejected, for the repair kernel.
-    __device__ void report(const rungs_problem &p, const Repairs &repairs,
-                           const Piece &piece) const {
+    __device__ void report(const rungs_problem &p, const Workspace &w, const Piece &piece) const {
         if (rejected == 0) return;
         const bool few = rejected <= MOST_SINGLES;
         if (few) {
-            Place *list = repairs.singles + atomicAdd(&repairs.counts->singles, rejected);
+            Place *list = w.singles + atomicAdd(&w.counts->singles, rejected);
 #pragma unroll 1
             for (int i = 0; i < rejected; i++) list[i] = singles[i];
         } else {
             const int halves = ceil_div(piece.cols, HALF_TILE);
-            Place *list = repairs.half_tiles + atomicAdd(&repairs.counts->half_tiles, halves);
+            Place *list = w.half_tiles + atomicAdd(&w.counts->half_tiles, halves);
             list[0] = {piece.row, piece.col};
             if (halves == 2) list[1] = {piece.row, piece.col + HALF_TILE};
         }
@@ -94,7 +94,7 @@ struct Epilogue {
 #pragma unroll 1
         for (int top = warp * BATCH_ROWS; top < piece.rows; top += warps * BATCH_ROWS) {
             float values[BATCH_ROWS][PER_LANE];
-            for_batch([&](int r, int j) { values[r][j] = sum(top + r, lane() + 32 * j); });
+            for_batch([&](int r, int j) { values[r][j] = sum(top + r, j, lane()); });
 
             unsigned skipped = 0; // a bit for each value
             const auto bit = [](int r, int j) { return 1u << (r * PER_LANE + j); };

@@ -164,7 +164,7 @@ __device__ void pack_group(const Operand &x, const Packed &packed, int group, in
 __global__ __launch_bounds__(32 * MOST_WARPS) void split_pack(rungs_problem p, Workspace w) {
     if (!TARGET_IS_HOPPER) return;
     let_next_kernel_start();
-    if (blockIdx.x == 0 && threadIdx.x == 0) *w.repairs.counts = {};
+    if (blockIdx.x == 0 && threadIdx.x == 0) *w.counts = {};
     const int group = (int)blockIdx.x;
     const bool is_b = group < w.b.group_count;
     pack_group(is_b ? operand_b(p) : operand_a(p), is_b ? Packed(w.b) : Packed(w.a),

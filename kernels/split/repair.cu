@@ -30,19 +30,18 @@ __device__ void repair_single(const rungs_problem &p, int row, int col) {
     if (lane == 0) *c = round_output(p, sum, p.beta == 0.0f ? 0.0f : *c);
 }
 
-__global__ __launch_bounds__(Block::THREADS, 1) void split_repair(rungs_problem p,
-                                                                  Repairs repairs) {
+__global__ __launch_bounds__(Block::THREADS, 1) void split_repair(rungs_problem p, Workspace w) {
     if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
     wait_for_previous_kernel();
-    const Repairs::Counts counts = *repairs.counts;
+    const Counts counts = *w.counts;
     const int warps = (int)gridDim.x * (Block::THREADS / 32);
     for (int i = int(threadIdx.x / 32 * gridDim.x + blockIdx.x); i < counts.singles; i += warps)
-        repair_single(p, repairs.singles[i].row, repairs.singles[i].col);
+        repair_single(p, w.singles[i].row, w.singles[i].col);
     if (counts.half_tiles == 0) return;
 
     Block &block = *(Block *)dynamic_shared();
     block.compute(p, counts.half_tiles, [&](int t) {
-        const Place corner = repairs.half_tiles[t];
+        const Place corner = w.half_tiles[t];
         return tile_at<Block::ROWS, Block::COLS>(p, corner.row, corner.col);
     });
 }
@@ -52,8 +51,7 @@ __global__ __launch_bounds__(Block::THREADS, 1) void split_repair(rungs_problem 
 cudaError_t repair(const rungs_problem &p, const Workspace &w, const rungs_gpu &gpu,
                    cudaStream_t stream) {
     return launch(split_repair,
-                  {dim3(gpu.multiprocessors), Block::THREADS, stream, sizeof(Block), true}, p,
-                  w.repairs);
+                  {dim3(gpu.multiprocessors), Block::THREADS, stream, sizeof(Block), true}, p, w);
 }
 
 } // namespace split

@@ -32,6 +32,26 @@ struct Schedule {
     }
 };
 
+// Blocks that share rows or columns find them in L2 only while they are at about the same k. Left
+// alone, they drift apart, and read three times as much from memory. So with a long k, a wave waits
+// for its slowest block to begin. No result depends on it, and a block that waits long gives it up.
+struct Pace {
+    static constexpr int SHORT_STEPS = 64, MOST_POLLS = 64;
+    Counts *counts;
+    bool waits = true;
+
+    __device__ void start(const Schedule &schedule, int job, int steps) {
+        if (job < schedule.clusters || steps <= SHORT_STEPS) return;
+        atomicAdd(&counts->later_jobs, 1);
+        const int up_to_this_wave =
+            min(job - Schedule::first_job(), schedule.jobs - schedule.clusters);
+        const volatile int &started = counts->later_jobs;
+#pragma unroll 1
+        for (int polls = 1; waits && started < up_to_this_wave * CLUSTER; polls++)
+            waits = polls < MOST_POLLS;
+    }
+};
+
 inline Schedule make_schedule(const rungs_problem &p, const rungs_gpu &gpu) {
     const int tiles = count_tiles<CLUSTER * TILE, TILE>(p);
     const int room = max(gpu.multiprocessors / CLUSTER, 1), left_over = tiles % room;

@@ -46,17 +46,17 @@ struct alignas(8) Place {
     int row, col;
 };
 
-// What the guard rejected. The order of the lists varies from run to run, and changes no result.
-struct Repairs {
-    struct Counts {
-        int singles, half_tiles;
-    } *counts;
-    Place *singles, *half_tiles;
+// Packing sets these to zero.
+struct Counts {
+    int singles, half_tiles;
+    int later_jobs; // that blocks have begun after their first
 };
 
 struct Workspace {
     Packed a, b;
-    Repairs repairs;
+    Counts *counts;
+    // What the guard rejected. The order varies from run to run, and changes no result.
+    Place *singles, *half_tiles;
     int steps;
     size_t bytes;
 };
@@ -79,9 +79,9 @@ inline Workspace lay_out(const rungs_problem &p, const rungs_gpu &gpu) {
     };
     for (Packed *x : {&w.a, &w.b}) take(x->groups, (size_t)x->group_count * w.steps);
     for (Packed *x : {&w.a, &w.b}) take(x->lines, (size_t)x->group_count * GROUP_LINES);
-    take(w.repairs.counts, 1);
-    take(w.repairs.singles, pieces * MOST_SINGLES);
-    take(w.repairs.half_tiles, tiles * 2);
+    take(w.counts, 1);
+    take(w.singles, pieces * MOST_SINGLES);
+    take(w.half_tiles, tiles * 2);
     return w;
 }
 

@@ -82,6 +82,10 @@ inline void barrier_wait(Barrier *barrier, int parity) {
     cpu::wait_while(barrier->parity, parity);
 }
 
+inline bool elect_one_lane() {
+    return threadIdx.x % 32 == 0;
+}
+
 inline void barrier_arrive_expecting(Barrier *barrier, int bytes) {
     barrier->bytes_due += bytes;
     barrier_arrive(barrier);
