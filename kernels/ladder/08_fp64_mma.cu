@@ -33,8 +33,8 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
     // The speeds were measured on an H100, on whole waves with a long k.
     const Plan plans[] = {
         plan<128, 128>(*p, *gpu, 1.00),
-        plan<128, 64>(*p, *gpu, 0.95),
-        plan<64, 64>(*p, *gpu, 0.80),
+        plan<128, 64>(*p, *gpu, 0.93),
+        plan<64, 64>(*p, *gpu, 0.88),
     };
     return cheapest(plans).run(*p, *gpu, stream);
 }

@@ -67,18 +67,20 @@ __device__ void load(const Task &task, Block &block) {
     }
 }
 
-// Starts the three products for one step. A wgmma takes 16 k, which is 2 chunks.
+// Starts one step as two batches: the high product, then the two low ones. A wgmma takes 16 k,
+// which is 2 chunks.
 template <int COUNT>
 __device__ void start_step(const Group *rows, const Group *cols, float (&high)[COUNT],
                            bool keep_high, float (&low)[COUNT]) {
     const uint64_t a = wgmma_descriptor(rows), b = wgmma_descriptor(cols);
     wgmma_begin();
-#pragma unroll
-    for (int chunk = 0; chunk < LOW_CHUNKS; chunk += 2) {
-        wgmma(high, a + chunk, b + chunk, keep_high || chunk > 0);
-        wgmma(low, a + chunk, b + LOW_CHUNKS + chunk, true);
-        wgmma(low, a + LOW_CHUNKS + chunk, b + chunk, true);
-    }
+    wgmma(high, a, b, keep_high);
+    wgmma(high, a + 2, b + 2, true);
+    wgmma_commit();
+    wgmma(low, a, b + LOW_CHUNKS, true);
+    wgmma(low, a + 2, b + LOW_CHUNKS + 2, true);
+    wgmma(low, a + LOW_CHUNKS, b, true);
+    wgmma(low, a + LOW_CHUNKS + 2, b + 2, true);
     wgmma_commit();
 }
 
@@ -95,23 +97,24 @@ __device__ void multiply_piece(const Task &task, Block &block, int warp, Cursor<
     constexpr int COUNT = COLS / 2;
     const int first_group = warp / 4 * 64 / GROUP_LINES;
     float high[COUNT] = {}, low[COUNT] = {}, sums[COUNT] = {};
-    for (int left = task.w.steps; left > 0; left -= ROUND_STEPS) {
-        int previous = 0;
+    int previous = 0;
 #pragma unroll 1
-        for (int step = 0; step < min(left, ROUND_STEPS); step++, at.advance()) {
-            barrier_wait(&block.full[at.stage], at.lap);
-            start_step(&block.a[at.stage][first_group], block.b[at.stage], high, step > 0, low);
-            wgmma_wait<1>();
-            if (step > 0) release(block, previous);
-            previous = at.stage;
-        }
-        wgmma_wait<0>();
+    for (int step = 0; step < task.w.steps; step++, at.advance()) {
+        barrier_wait(&block.full[at.stage], at.lap);
+        start_step(&block.a[at.stage][first_group], block.b[at.stage], high,
+                   step % ROUND_STEPS != 0, low);
+        wgmma_wait<1>(); // for all but this step's low products, which keep the tensor cores busy
         wgmma_collect(high);
-        wgmma_collect(low);
-        release(block, previous);
+        if (step > 0) release(block, previous);
+        previous = at.stage;
+        if (step % ROUND_STEPS == ROUND_STEPS - 1 || step == task.w.steps - 1) {
 #pragma unroll
-        for (int i = 0; i < COUNT; i++) sums[i] += high[i];
+            for (int i = 0; i < COUNT; i++) sums[i] += high[i];
+        }
     }
+    wgmma_wait<0>();
+    wgmma_collect(low);
+    release(block, previous);
 
     barrier_wait(&block.stored, parity ^ 1); // the previous piece has left the epilogue
     const int row = 16 * warp + (int)threadIdx.x % 32 / 4, col = (int)threadIdx.x % 4 * 2;
@@ -208,8 +211,15 @@ const char *missing(const rungs_gpu *gpu) {
     return gpu->capability == 90 ? nullptr : "Hopper's wgmma (compute capability 9.0)";
 }
 
-bool worthwhile(const rungs_problem *p, const rungs_gpu * /*gpu*/) {
-    return min(p->m, p->n) >= 128 && p->k >= 128 && (double)p->m * p->n * (double)p->k >= 0x1p27;
+// Whether it should beat rung 8, which needs no packing and has smaller tiles. The estimates are in
+// microseconds, fitted on an H100: a start, then the busiest multiprocessor's waves.
+bool worthwhile(const rungs_problem *p, const rungs_gpu *gpu) {
+    const auto k = (double)p->k;
+    const int pieces = CLUSTER * count_tiles<CLUSTER * TILE, HALF_TILE>(*p);
+    const double packing = 3.1e-6 * (p->m + p->n) * k;
+    const double own = 12 + packing + ceil_div(pieces, gpu->multiprocessors) * max(0.01 * k, 2.2);
+    const int small_tiles = count_tiles<64, 64>(*p);
+    return own < 5 + ceil_div(small_tiles, gpu->multiprocessors) * (0.5 + 0.0205 * k);
 }
 
 } // namespace

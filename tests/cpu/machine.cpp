@@ -1,5 +1,5 @@
 // What the CUDA runtime says about the machine. CPU_GPU_MACHINE picks one that is not in order:
-// "no-driver", "old-driver", "no-device", "no-code" or "turing".
+// "no-driver", "old-driver", "no-device", "no-code", "turing" or "slow-fp64".
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -55,7 +55,9 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int /*device
     case cudaDevAttrComputeCapabilityMinor: *value = capability() % 10; break;
     // So few that a small product takes several waves, and every tile size gets chosen.
     case cudaDevAttrMultiProcessorCount: *value = 2; break;
-    case cudaDevAttrSingleToDoublePrecisionPerfRatio: *value = capability() == 90 ? 2 : 32; break;
+    case cudaDevAttrSingleToDoublePrecisionPerfRatio:
+        *value = machine_is("turing") || machine_is("slow-fp64") ? 32 : 2;
+        break;
     case cudaDevAttrL2CacheSize: *value = 4096; break;
     case cudaDevAttrGlobalMemoryBusWidth: *value = 64; break;
     case cudaDevAttrClockRate:

@@ -1,0 +1,66 @@
+#include "product_pair.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+product_pair pair_create(const problem *p, float (*draw)(uint64_t *state)) {
+    product_pair pair = {*p};
+    uint64_t state = p->seed;
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        const host_matrix x = pair.host[role] = host_matrix_create(p, role);
+        for (int row = 0; row < x.rows && (role != MATRIX_C || p->beta != 0); row++)
+            for (int col = 0; col < x.cols; col++) *element(&x, row, col) = draw(&state);
+        MUST(cudaMalloc((void **)&pair.device[role], (p->offset + x.floats) * sizeof(float)));
+        pair.device[role] += p->offset;
+    }
+    pair_upload(&pair);
+    return pair;
+}
+
+void pair_destroy(const product_pair *pair) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        free(pair->host[role].at);
+        MUST(cudaFree(pair->device[role] - pair->problem.offset));
+    }
+}
+
+float draw_integer(uint64_t *state) {
+    return (float)(random_below(state, 17) - 8);
+}
+
+void pair_upload(const product_pair *pair) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
+        copy_floats(NULL, pair->device[role], pair->host[role].at, pair->host[role].floats);
+}
+
+rungs_status pair_multiply(const product_pair *pair, rungs_handle handle) {
+    const problem *p = &pair->problem;
+    return rungs_sgemm(handle, p->row_major ? RUNGS_ROW_MAJOR : RUNGS_COL_MAJOR,
+                       p->transa ? RUNGS_OP_T : RUNGS_OP_N, p->transb ? RUNGS_OP_C : RUNGS_OP_N,
+                       p->size.m, p->size.n, p->size.k, p->alpha, pair->device[MATRIX_A],
+                       pair->host[MATRIX_A].ld, pair->device[MATRIX_B], pair->host[MATRIX_B].ld,
+                       p->beta, pair->device[MATRIX_C], pair->host[MATRIX_C].ld);
+}
+
+host_matrix pair_result(const product_pair *pair, cudaStream_t stream) {
+    const host_matrix got = host_matrix_create(&pair->problem, MATRIX_C);
+    copy_floats(stream, got.at, pair->device[MATRIX_C], got.floats);
+    return got;
+}
+
+host_matrix pair_answer(const product_pair *pair) {
+    const host_matrix want = host_matrix_create(&pair->problem, MATRIX_C);
+    for (int row = 0; row < want.rows; row++)
+        for (int col = 0; col < want.cols; col++)
+            *element(&want, row, col) = (float)host_product(&pair->problem, pair->host, row, col);
+    return want;
+}
+
+bool pair_holds(const product_pair *pair, cudaStream_t stream, const host_matrix *want) {
+    const host_matrix got = pair_result(pair, stream);
+    bool same = true;
+    for (size_t i = 0; i < got.floats; i++)
+        same &= got.at[i] == want->at[i] || (isnan(got.at[i]) && isnan(want->at[i]));
+    free(got.at);
+    return same;
+}

@@ -1,0 +1,105 @@
+/* Which rung a call runs, and that it gives the same bits every time. */
+#include <stdlib.h>
+
+#include "expect.h"
+#include "product_pair.h"
+
+static rungs_handle handle;
+
+static int attribute(enum cudaDeviceAttr which) {
+    int value = 0;
+    MUST(cudaDeviceGetAttribute(&value, which, 0));
+    return value;
+}
+
+static bool supported(const char *name) {
+    return rungs_check_support(name) == RUNGS_SUCCESS;
+}
+
+static const char *best_without_split(void) {
+    if (supported("fp64-mma") && attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2)
+        return "fp64-mma";
+    if (supported("warp-specialized")) return "warp-specialized";
+    return supported("pipelined") ? "pipelined" : "vectorized";
+}
+
+static bool runs(const product_pair *pair, const char *name) {
+    return pair_multiply(pair, handle) == RUNGS_SUCCESS &&
+           strcmp(rungs_last_kernel(handle), name) == 0;
+}
+
+static void test_math(const product_pair *large, const product_pair *small) {
+    const char *exact = best_without_split();
+    const char *fast = supported("split-fp16") ? "split-fp16" : exact;
+    EXPECT(rungs_last_kernel(handle) == NULL, "before any product");
+    EXPECT(runs(large, exact), "a new handle");
+    MUST(rungs_set_math(handle, RUNGS_MATH_FAST));
+    EXPECT(runs(large, fast), "fast math");
+    EXPECT(runs(small, exact), "fast math, on a product too small to pack");
+    MUST(rungs_set_kernel(handle, "auto"));
+    EXPECT(runs(large, exact), "auto, over fast math");
+    MUST(rungs_set_kernel(handle, NULL));
+    EXPECT(runs(large, fast), "back to the handle's math");
+
+    MUST(rungs_set_kernel(handle, "tiled"));
+    MUST(rungs_set_math(handle, RUNGS_MATH_DEFAULT));
+    EXPECT(runs(small, "tiled"), "a named rung stays");
+    MUST(rungs_set_kernel(handle, "auto-fast"));
+    EXPECT(runs(large, fast), "auto-fast, over the default math");
+    MUST(rungs_set_math(handle, RUNGS_MATH_DEFAULT));
+    EXPECT(runs(large, exact), "the default math, set after auto-fast");
+
+    const int unknown = 2;
+    EXPECT(rungs_set_math(handle, (rungs_math)unknown) == RUNGS_BAD_ARGUMENT, "an unknown math");
+    EXPECT_TEXT(rungs_last_error(), "math is 2, but must be RUNGS_MATH_DEFAULT (0)");
+    EXPECT(rungs_set_math(NULL, RUNGS_MATH_FAST) == RUNGS_BAD_ARGUMENT, "no handle");
+    product_pair scaling = *small;
+    scaling.problem.alpha = 0;
+    EXPECT(pair_multiply(&scaling, handle) == RUNGS_SUCCESS && rungs_last_kernel(handle) == NULL,
+           "nothing to multiply");
+}
+
+static float draw_fraction(uint64_t *state) {
+    return (float)(random_below(state, 1 << 24) - (1 << 23)) * 0x1p-23f;
+}
+
+/* The input has the guard reject one output, and the tiles of one row. */
+static void test_same_bits(const product_pair *pair, const char *name) {
+    const shape size = pair->problem.size;
+    *element(&pair->host[MATRIX_A], 0, 0) = 0x1p-50f;
+    *element(&pair->host[MATRIX_A], size.m - 1, 0) = 0x1p50f;
+    for (int col = 0; col < size.n; col++) *element(&pair->host[MATRIX_B], 0, col) = 0;
+    for (int q = 0; q < size.k; q++) *element(&pair->host[MATRIX_B], q, 0) = 0;
+
+    MUST(rungs_set_kernel(handle, name));
+    pair_upload(pair);
+    MUST(pair_multiply(pair, handle));
+    const host_matrix first = pair_result(pair, NULL);
+    for (int again = 0; again < 3; again++) {
+        pair_upload(pair);
+        MUST(pair_multiply(pair, handle));
+        EXPECT(pair_holds(pair, NULL, &first), name);
+    }
+    free(first.at);
+}
+
+int main(void) {
+    if (rungs_check_support(NULL) == RUNGS_NO_GPU) {
+        puts(rungs_last_error());
+        return EXIT_NO_GPU;
+    }
+    MUST(rungs_create(&handle));
+    const int side = attribute(cudaDevAttrMultiProcessorCount) > 2 ? 2500 : 140;
+    const product_pair large =
+        pair_create(&(problem){{side, side, side + 50}, .alpha = 1}, draw_fraction);
+    const product_pair small = pair_create(&(problem){{8, 8, 8}, .alpha = 1}, draw_fraction);
+    test_math(&large, &small);
+    if (supported("split-fp16")) {
+        test_same_bits(&large, "fp64-mma");
+        test_same_bits(&large, "split-fp16");
+    }
+    pair_destroy(&large);
+    pair_destroy(&small);
+    rungs_destroy(handle);
+    return conclude();
+}

@@ -1,0 +1,221 @@
+/* The workspace: its size, supplying it, growing it, going without, and graphs. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "expect.h"
+#include "gate.h"
+#include "product_pair.h"
+
+typedef struct example {
+    product_pair pair;
+    host_matrix answer;
+} example;
+
+/* `large` is one that auto-fast gives to the split. */
+static example small, large;
+static cudaStream_t stream, other_stream;
+
+static example make_example(shape size) {
+    const product_pair pair = pair_create(&(problem){size, .alpha = 1}, draw_integer);
+    return (example){pair, pair_answer(&pair)};
+}
+
+/* Also puts C back, so that the next check needs a new product. */
+static bool was_computed(const example *e, cudaStream_t on) {
+    const bool right = pair_holds(&e->pair, on, &e->answer);
+    pair_upload(&e->pair);
+    return right;
+}
+
+static rungs_handle handle_for(const char *kernel) {
+    rungs_handle handle = NULL;
+    MUST(rungs_create(&handle));
+    MUST(rungs_set_stream(handle, stream));
+    MUST(rungs_set_kernel(handle, kernel));
+    return handle;
+}
+
+static size_t bytes_for(rungs_handle handle, shape size) {
+    size_t bytes = 1;
+    MUST(rungs_workspace_size(handle, size.m, size.n, size.k, &bytes));
+    return bytes;
+}
+
+static bool ran_split(rungs_handle handle) {
+    return strcmp(rungs_last_kernel(handle), "split-fp16") == 0;
+}
+
+static void test_size(void) {
+    rungs_handle handle = handle_for("split-fp16");
+    uint64_t state = 1;
+    for (int i = 0; i < 1000; i++) {
+        const shape s = {256 + random_below(&state, 20000), 256 + random_below(&state, 20000),
+                         512 + random_below(&state, 20000)};
+        const double operands = 4.0 * (s.m + s.n) * s.k, bytes = (double)bytes_for(handle, s);
+        EXPECT(bytes >= operands && bytes < 1.12 * operands, "about the size of A plus B");
+    }
+    EXPECT(bytes_for(handle, (shape){0, 5, 5}) + bytes_for(handle, (shape){5, 5, 0}) == 0, "empty");
+
+    size_t bytes = 0;
+    EXPECT(rungs_workspace_size(handle, 1, 1, INT64_C(1) << 60, &bytes) == RUNGS_SUCCESS &&
+               bytes == SIZE_MAX,
+           "a size that would overflow");
+    EXPECT(rungs_workspace_size(handle, 4, 1, INT64_C(1) << 60, &bytes) == RUNGS_BAD_ARGUMENT, "k");
+    EXPECT_TEXT(rungs_last_error(), "no more than 2^60 floats");
+    EXPECT(rungs_workspace_size(handle, 1, -1, 1, &bytes) == RUNGS_BAD_ARGUMENT, "n");
+    EXPECT_TEXT(rungs_last_error(), "n is -1");
+    EXPECT(rungs_workspace_size(handle, 1, 1, 1, NULL) == RUNGS_BAD_ARGUMENT, "bytes");
+    EXPECT(rungs_workspace_size(NULL, 1, 1, 1, &bytes) == RUNGS_BAD_ARGUMENT, "handle");
+    MUST(rungs_set_kernel(handle, "auto"));
+    EXPECT(bytes_for(handle, large.pair.problem.size) == 0, "auto");
+    rungs_destroy(handle);
+}
+
+/* With too little, a named split is refused, and auto-fast takes another rung. */
+static void expect_no_room(rungs_handle handle, const char *reason) {
+    MUST(rungs_set_kernel(handle, "split-fp16"));
+    EXPECT(pair_multiply(&large.pair, handle) == RUNGS_OUT_OF_MEMORY, reason);
+    EXPECT_TEXT(rungs_last_error(), reason);
+    EXPECT(pair_holds(&large.pair, stream, &large.pair.host[MATRIX_C]), "C after a refusal");
+    MUST(rungs_set_kernel(handle, "auto-fast"));
+    MUST(pair_multiply(&large.pair, handle));
+    EXPECT(!ran_split(handle) && was_computed(&large, stream), reason);
+}
+
+static void expect_room(rungs_handle handle, const char *about) {
+    MUST(pair_multiply(&large.pair, handle));
+    EXPECT(ran_split(handle) && was_computed(&large, stream), about);
+}
+
+static void test_supplied(void) {
+    rungs_handle handle = handle_for("auto-fast");
+    const size_t bytes = bytes_for(handle, large.pair.problem.size);
+    float *memory = NULL, first = 0;
+    MUST(cudaMalloc((void **)&memory, bytes));
+    MUST(cudaMemsetAsync(memory, 0xff, bytes, stream));
+    EXPECT(rungs_set_workspace(handle, memory + 1, bytes - 4) == RUNGS_BAD_ARGUMENT, "unaligned");
+    EXPECT_TEXT(rungs_last_error(), "aligned to 256 bytes");
+    EXPECT(rungs_count_recomputed(handle, (uint64_t *)(memory + 1)) == RUNGS_BAD_ARGUMENT,
+           "counter");
+
+    MUST(rungs_set_workspace(handle, memory, bytes));
+    expect_room(handle, "exactly enough");
+    copy_floats(stream, &first, memory, 1);
+    EXPECT(!isnan(first), "the supplied memory was used");
+    MUST(rungs_set_workspace(handle, memory, bytes - 1));
+    expect_no_room(handle, "but rungs_set_workspace gave it");
+    MUST(rungs_set_workspace(handle, NULL, 0));
+    MUST(cudaFree(memory));
+    expect_room(handle, "back to the handle's own");
+    rungs_destroy(handle);
+}
+
+static void test_full_gpu(void) {
+    rungs_handle handle = handle_for("auto");
+    MUST(pair_multiply(&large.pair, handle)); /* loading a kernel takes memory too */
+    EXPECT(was_computed(&large, stream), "auto");
+    MUST(cudaDeviceSynchronize());
+
+    void *ballast[256];
+    int count = 0;
+    for (size_t bytes = (size_t)1 << 40; bytes >= 1 << 16 && count < COUNT_OF(ballast);) {
+        if (cudaMalloc(&ballast[count], bytes) == cudaSuccess)
+            count++;
+        else
+            bytes /= 2;
+    }
+    cudaGetLastError();
+    expect_no_room(handle, "which CUDA could not allocate");
+    while (count > 0) MUST(cudaFree(ballast[--count]));
+    expect_room(handle, "once there is room again");
+    rungs_destroy(handle);
+}
+
+/* The second product outgrows the workspace, on another stream, while the first is still held. */
+static void test_growing_in_flight(void) {
+    rungs_handle handle = handle_for("split-fp16");
+    gate *held = NULL;
+    MUST(cudaHostAlloc((void **)&held, sizeof *held, cudaHostAllocMapped));
+    *held = (gate){0};
+    MUST(hold_at_gate(held, stream));
+    MUST(pair_multiply(&small.pair, handle));
+    MUST(rungs_set_stream(handle, other_stream));
+    MUST(pair_multiply(&large.pair, handle));
+    EXPECT(!held->gave_up, "the host must not wait for the stream");
+    held->open = 1;
+    EXPECT(was_computed(&large, other_stream), "the second product");
+    EXPECT(was_computed(&small, stream), "the first product");
+
+    MUST(pair_multiply(&small.pair, handle));
+    rungs_destroy(handle);
+    EXPECT(was_computed(&small, other_stream), "a product that outlives its handle");
+    MUST(cudaFreeHost(held));
+}
+
+static cudaGraphExec_t end_capture(void) {
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t ready = NULL;
+    MUST(cudaStreamEndCapture(stream, &graph));
+    MUST(cudaGraphInstantiate(&ready, graph, 0));
+    MUST(cudaGraphDestroy(graph));
+    return ready;
+}
+
+static void test_graphs(const char *kernel) {
+    rungs_handle handle = handle_for(kernel);
+    MUST(pair_multiply(&small.pair, handle));
+    EXPECT(was_computed(&small, stream), kernel);
+
+    /* The workspace grows inside the capture, and beside it on another stream. */
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    MUST(pair_multiply(&small.pair, handle));
+    MUST(pair_multiply(&large.pair, handle));
+    MUST(rungs_set_stream(handle, other_stream));
+    MUST(pair_multiply(&large.pair, handle));
+    cudaGraphExec_t graph = end_capture();
+    EXPECT(was_computed(&large, other_stream), "a product beside a capture");
+    EXPECT(!was_computed(&small, stream), "a captured product has not run");
+    rungs_destroy(handle);
+
+    /* The graph outlives the handle, and sees each launch's own input: the second needs a repair.
+     */
+    for (int launch = 0; launch < 3; launch++) {
+        *element(&small.pair.host[MATRIX_A], 1, 1) = launch == 1 ? INFINITY : (float)launch;
+        free(small.answer.at);
+        small.answer = pair_answer(&small.pair);
+        pair_upload(&small.pair);
+        MUST(cudaGraphLaunch(graph, stream));
+        EXPECT(was_computed(&small, stream) && was_computed(&large, stream), kernel);
+    }
+    MUST(cudaGraphExecDestroy(graph));
+}
+
+int main(void) {
+    if (rungs_check_support("split-fp16") != RUNGS_SUCCESS) {
+        puts(rungs_last_error());
+        return EXIT_NO_GPU;
+    }
+    int multiprocessors = 0;
+    MUST(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+    const int side = multiprocessors > 2 ? 2048 : 140;
+    small = make_example((shape){30, 20, 50});
+    large = make_example((shape){side, side, 200});
+    MUST(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    MUST(cudaStreamCreateWithFlags(&other_stream, cudaStreamNonBlocking));
+
+    test_size();
+    test_full_gpu(); /* before CUDA's pool holds any spare memory */
+    test_supplied();
+    test_growing_in_flight();
+    test_graphs("split-fp16");
+    test_graphs("auto");
+
+    MUST(cudaStreamDestroy(stream));
+    MUST(cudaStreamDestroy(other_stream));
+    const example *examples[] = {&small, &large};
+    for (int i = 0; i < COUNT_OF(examples); i++) {
+        pair_destroy(&examples[i]->pair);
+        free(examples[i]->answer.at);
+    }
+    return conclude();
+}
