@@ -16,10 +16,8 @@ static attempt run_rung(const contender *self, const gpu *g, const trial *t) {
                     p->transa ? RUNGS_OP_T : RUNGS_OP_N, p->transb ? RUNGS_OP_T : RUNGS_OP_N,
                     p->size.m, p->size.n, p->size.k, p->alpha, a->data, a->stored.ld, b->data,
                     b->stored.ld, p->beta, c->data, c->stored.ld);
-    if (status != RUNGS_OUT_OF_MEMORY)
-        return failed_if(status == RUNGS_SUCCESS ? NULL : rungs_last_error());
-    cudaGetLastError(); /* forget the failed allocation */
-    return (attempt){OUTCOME_SKIPPED, rungs_last_error()};
+    if (status == RUNGS_OUT_OF_MEMORY) return (attempt){OUTCOME_SKIPPED, rungs_last_error()};
+    return failed_if(status == RUNGS_SUCCESS ? NULL : rungs_last_error());
 }
 
 static const char *rung_math_used(const contender *self, const gpu *g) {

@@ -21,7 +21,7 @@ static void call_once(gpu *g, trial *t, const contender *who, verdict *v) {
 int command_once(gpu *g, const options *chosen, const contender_list *kernels) {
     for (int index = 0; index < problem_count(chosen); index++) {
         const problem p = problem_at(chosen, index);
-        const message title = problem_title(&p);
+        const message title = problem_and_input(&p);
         trial t;
         verdict v = {OUTCOME_OK};
         if (!trial_create(&t, &p, true, &v.detail)) {

@@ -109,6 +109,8 @@ static bool is_right(const gpu *g, const trial *t, const check *c, const evidenc
         return explain(&v->detail, "%s: wrote %llu floats outside C, in its padding or guard bands",
                        c->name, found->guards_changed);
     if (found->outside_bound > 0) return explain_first_outside(g, t, c, found, &v->detail);
+    if (found->compared == 0)
+        explain(&v->detail, "every sum may overflow on this input, so none was compared");
     if (c->demand != DEMAND_BOUND_AND_RMS || found->finite == 0) return true;
     const double excess =
         sqrt(found->squared_error / (double)found->finite) / rms_limit(math, &t->problem);

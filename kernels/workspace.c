@@ -38,8 +38,8 @@ static cudaError_t grow(buffer *own, size_t bytes, cudaStream_t stream) {
     return error;
 }
 
-/* While any stream is being captured, CUDA may take an allocation for a mistake and end that
- * capture. The handle's own memory is never part of a graph, so here it is none. */
+/* While any stream is being captured, CUDA may refuse calls that manage memory, and end that
+ * capture. Relaxing this thread's mode allows them, and ours touch nothing that a graph holds. */
 static enum cudaStreamCaptureMode swap_capture_mode(enum cudaStreamCaptureMode mode) {
     cudaThreadExchangeStreamCaptureMode(&mode);
     return mode;
@@ -54,6 +54,20 @@ static cudaError_t borrow_own(buffer *own, size_t bytes, cudaStream_t stream) {
     return error;
 }
 
+/* A captured allocation only reserves addresses, and would fail at the graph's launch, too late for
+ * another kernel to be chosen. So this goes by the memory that is free now. */
+static cudaError_t borrow_from_graph(size_t bytes, cudaStream_t stream, rungs_loan *loan) {
+    size_t available = 0, total = 0;
+    const enum cudaStreamCaptureMode mode = swap_capture_mode(cudaStreamCaptureModeRelaxed);
+    cudaError_t error = cudaMemGetInfo(&available, &total);
+    swap_capture_mode(mode);
+    if (error != cudaSuccess) return error;
+    if (bytes > available) return cudaErrorMemoryAllocation;
+    error = cudaMallocAsync(&loan->memory, bytes, stream);
+    loan->in_graph = error == cudaSuccess;
+    return error;
+}
+
 cudaError_t rungs_borrow(rungs_workspace *from, size_t bytes, int device, cudaStream_t stream,
                          rungs_loan *loan) {
     *loan = (rungs_loan){.memory = from->supplied};
@@ -64,11 +78,7 @@ cudaError_t rungs_borrow(rungs_workspace *from, size_t bytes, int device, cudaSt
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     cudaError_t error = cudaStreamIsCapturing(stream, &capture);
     if (error != cudaSuccess) return error;
-    if (capture != cudaStreamCaptureStatusNone) {
-        error = cudaMallocAsync(&loan->memory, bytes, stream);
-        loan->in_graph = error == cudaSuccess;
-        return error;
-    }
+    if (capture != cudaStreamCaptureStatusNone) return borrow_from_graph(bytes, stream, loan);
     buffer *own = NULL;
     error = find_buffer(from, device, &own);
     if (error == cudaSuccess) error = borrow_own(own, bytes, stream);

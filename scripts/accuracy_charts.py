@@ -55,6 +55,13 @@ def span_errors(results: list[Result]) -> tuple[float, float]:
     return 10 ** math.floor(min(decades) - 0.05), 10 ** math.ceil(max(decades) + 0.05)
 
 
+def ring_recomputed(axes: Axes, results: list[Result]) -> None:
+    """There the error is that of the split's FP64 repair, and not of the split."""
+    if repaired := [r for r in results if r.recomputed > 0.5]:
+        depths, errors = [r.shape.k for r in repaired], [drawable_error(r) for r in repaired]
+        axes.scatter(depths, errors, s=130, facecolors="none", edgecolors="#bb0000", zorder=3)
+
+
 def draw_family(axes: Axes, family: str, kernels: list[Series], shapes: list[Shape]) -> None:
     depths, wrong = [shape.k for shape in shapes], []
     for series in kernels:
@@ -82,6 +89,7 @@ def error_against_k(results: list[Result]) -> Figure:
         axes.set(xlim=(shapes[0].k / 1.5, shapes[-1].k * 1.5), ylim=span_errors(shown))
         axes.set(xscale="log", yscale="log")
         draw_family(axes, family, kernels, shapes)
+        ring_recomputed(axes, [r for r in shown if r.family == family])
         axes.set_xticks(ticks, map(str, ticks))
         axes.xaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_minor_locator(NullLocator())
@@ -92,7 +100,9 @@ def error_against_k(results: list[Result]) -> Figure:
             axes.set_ylabel(ERROR_LABEL, size=10)
         if place + columns >= len(families):
             axes.set_xlabel("k")
-    add_legend(figure, list(figure.axes[0].lines))
+    ringed = any(axes.collections for axes in figure.axes)
+    key = "Red rings: mostly recomputed\nin FP64 by the split's guard" if ringed else None
+    add_legend(figure, list(figure.axes[0].lines), key)
     return figure
 
 

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 METRICS = {
     "nanoseconds": "gpu__time_duration.sum",
     "fma": "sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed",
+    "hertz": "sm__cycles_elapsed.avg.per_second",
+    "tensor": "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed",
     "issue": "sm__inst_issued.avg.pct_of_peak_sustained_elapsed",
     "l1": "l1tex__throughput.avg.pct_of_peak_sustained_elapsed",
     "l2": "lts__throughput.avg.pct_of_peak_sustained_elapsed",
@@ -25,7 +27,7 @@ METRICS = {
 
 STALL = re.compile(r"smsp__average_warps_issue_stalled_(\w+)_per_issue_active\.ratio")
 STALL_MEANINGS = {
-    "barrier": "waiting for the rest of the block",
+    "barrier": "waiting for the rest of the block, or for a wgmma",
     "dispatch_stall": "waiting to dispatch, as when operands share a register bank",
     "lg_throttle": "the queue for global memory is full",
     "long_scoreboard": "waiting for global memory, or at an mbarrier",
@@ -70,8 +72,10 @@ def top_stall(launch: Launch) -> str:
 def summarise(launch: Launch) -> str:
     x = {key: number(launch.get(metric, "")) for key, metric in METRICS.items()}
     figures = {
-        "time": f"{x['nanoseconds'] / 1e3:.1f} us under the profiler",
-        "compute": f"multiply-add units {x['fma']:.0f}% busy, issue slots {x['issue']:.0f}%",
+        "time": f"{x['nanoseconds'] / 1e3:.1f} us under the profiler, "
+        f"at {x['hertz'] / 1e6:.0f} MHz",
+        "compute": f"multiply-add units {x['fma']:.0f}% busy, "
+        f"tensor cores {x['tensor']:.0f}%, issue slots {x['issue']:.0f}%",
         "memory": f"L1 and shared {x['l1']:.0f}% busy, L2 {x['l2']:.0f}%, DRAM {x['dram']:.0f}%",
         "occupancy": f"{x['occupancy']:.0f}%, with {x['registers']:.0f} registers a thread",
         "instructions": f"{x['instructions'] / 1e6:.1f} million, counted by the warp",

@@ -39,6 +39,7 @@ class Result:
     outcome: str
     speed: Speed | None  # only a verified kernel has one
     error: float | None  # read only for `accuracy`
+    recomputed: float  # the share of outputs; read only for `accuracy`
 
 
 def read_conditions(record: Record, is_accuracy: bool) -> tuple[str, ...]:
@@ -79,6 +80,13 @@ def read_error(record: Record, mark: str) -> float | None:
     return error
 
 
+def read_recomputed(record: Record, mark: str) -> float:
+    share = record.unsigned("recomputed", mark) if record.text("recomputed") else 0
+    if share is None or share > 1:
+        raise record.refuse("recomputed", "empty or a number from 0 to 1")
+    return share
+
+
 def read_result(record: Record, source: Path, mark: str) -> Result:
     outcome = record.text("outcome").lower()
     if outcome not in OUTCOMES:
@@ -107,6 +115,7 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
         outcome,
         speed,
         read_error(record, mark) if is_accuracy else None,
+        read_recomputed(record, mark) if is_accuracy else 0,
     )
 
 

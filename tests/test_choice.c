@@ -49,8 +49,8 @@ static void test_math(const product_pair *large, const product_pair *small) {
     MUST(rungs_set_math(handle, RUNGS_MATH_DEFAULT));
     EXPECT(runs(large, exact), "the default math, set after auto-fast");
 
-    const int unknown = 2;
-    EXPECT(rungs_set_math(handle, (rungs_math)unknown) == RUNGS_BAD_ARGUMENT, "an unknown math");
+    /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is the mistake */
+    EXPECT(rungs_set_math(handle, (rungs_math)2) == RUNGS_BAD_ARGUMENT, "an unknown math");
     EXPECT_TEXT(rungs_last_error(), "math is 2, but must be RUNGS_MATH_DEFAULT (0)");
     EXPECT(rungs_set_math(NULL, RUNGS_MATH_FAST) == RUNGS_BAD_ARGUMENT, "no handle");
     product_pair scaling = *small;

@@ -145,6 +145,11 @@ class Sweep(InFolder):
         [alone] = self.sweep(*QUICK)[1]
         self.assertEqual(rows[1]["rms_error"], alone["rms_error"])
 
+    def test_an_input_on_which_nothing_can_be_compared_says_so(self):
+        huge, signed = self.sweep(*QUICK, "--input", "huge,signed", "--alpha", "1e33")[1]
+        self.assertIn("none was compared", huge["detail"])
+        self.assertEqual(signed["detail"], "")
+
     def test_sustained(self):
         start = time.monotonic()
         done, [row] = self.sweep(*QUICK, "--load", "sustained", "--beta", "3")
@@ -164,7 +169,7 @@ class Sweep(InFolder):
 
     def test_once(self):
         self.assertIn(
-            "naive, 9x9x9 col NN, on CPU emulator: ok",
+            "naive, 9x9x9 col NN, signed input, on CPU emulator: ok",
             self.execute(EMULATED, "once", *QUICK).stdout,
         )
 

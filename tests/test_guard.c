@@ -95,6 +95,42 @@ static void test_random_ranges(void) {
     EXPECT(kept > 100 && recomputed > 100, "the guard must have decided both ways");
 }
 
+/* The rows are {2^14, x}, with x of one binade. The columns are {y, 2^14}, where y of 0 leaves the
+ * sum to x alone, and the others give it a size on either side of the guard's threshold. */
+static void test_thresholds(void) {
+    for (int exponent = -30; exponent < -10; exponent++) {
+        const problem p = {{3, 4, 2}, .alpha = 1, .seed = -exponent};
+        const product_pair pair = pair_create(&p, draw_integer);
+        const float ys[] = {0, 0x1p-16f, 0x1p-13f, 0x1p-9f};
+        for (int row = 0; row < 3; row++) {
+            *element(&pair.host[MATRIX_A], row, 0) = 0x1p14f;
+            *element(&pair.host[MATRIX_A], row, 1) =
+                ldexpf(1, exponent) + (float)(row + 1) * 0x0.ffp-36f;
+        }
+        for (int col = 0; col < 4; col++) {
+            *element(&pair.host[MATRIX_B], 0, col) = ys[col];
+            *element(&pair.host[MATRIX_B], 1, col) = 0x1p14f;
+        }
+        const int count = multiply(&pair);
+        EXPECT(is_within_bound(&pair), problem_flags(&p).text);
+        EXPECT(count == (exponent < -13 ? 9 : 3), problem_flags(&p).text);
+        pair_destroy(&pair);
+    }
+}
+
+/* The first product is just under FLT_MAX, and the split's own error would take it over. The second
+ * overflows FP32 unless alpha comes first. */
+static void test_near_overflow(float a, float b, float alpha) {
+    const product_pair pair = pair_create(&(problem){{1, 1, 1}, .alpha = alpha}, draw_integer);
+    pair.host[MATRIX_A].at[0] = a;
+    pair.host[MATRIX_B].at[0] = b;
+    const host_matrix want = pair_answer(&pair);
+    multiply(&pair);
+    EXPECT(isfinite(want.at[0]) && pair_holds(&pair, g.stream, &want), "a sum near overflow");
+    free(want.at);
+    pair_destroy(&pair);
+}
+
 /* One row has a tiny entry, and some columns hold nothing but what meets it. */
 static void test_singles_and_whole_tiles(int spoiled, int recomputed) {
     const problem p = {{100, 50, 40}, .row_major = true, .alpha = 2, .beta = 0x1p-60f};
@@ -116,7 +152,7 @@ static void test_identity(void) {
     lowest_exponent = 0;
     binades = 4;
     const product_pair pair = pair_create(&(problem){{64, 64, 64}, .alpha = 1}, draw_awkward);
-    for (int i = 0; i < 64 * 64; i++) pair.host[MATRIX_B].at[i] = i % 65 == 0;
+    for (int i = 0; i < 64 * 64; i++) pair.host[MATRIX_B].at[i] = (float)(i % 65 == 0);
     multiply(&pair);
     const host_matrix got = pair_result(&pair, g.stream);
     int changed = 0, further = 0;
@@ -146,6 +182,9 @@ int main(void) {
     test_singles_and_whole_tiles(0, 0);
     test_singles_and_whole_tiles(12, 12);
     test_singles_and_whole_tiles(13, 100 * 50);
+    test_thresholds();
+    test_near_overflow(0x1.6690e6p64f, 0x1.6d8b82p63f, 1);
+    test_near_overflow(1e20f, 1e20f, 0x1p-30f);
     test_identity();
     gpu_close(&g);
     return conclude();

@@ -11,6 +11,7 @@ import accuracy_charts
 import charts
 from results import read_results
 from support import ACCURACY_SAMPLE, HEADER, ROOT, SAMPLE, InFolder
+from table import InputError
 
 
 def texts(figure):
@@ -90,6 +91,16 @@ class AccuracyCharts(InFolder):
         self.assertEqual(
             lines(figure, 1), {"split (split-fp16)": [None, 3e-7], "rough (tf32)": [None, 0.5]}
         )
+
+    def test_mostly_recomputed_results_are_ringed(self):
+        header, *rows = ACCURACY_SAMPLE.splitlines()
+        start = f"{header},recomputed\n{rows[0]},0.01\n{rows[4]},"
+        figure = accuracy_charts.error_against_k(self.results(start + "1"))
+        [rings] = figure.axes[0].collections
+        self.assertEqual(rings.get_offsets().tolist(), [[64, 2.5e-7]])
+        self.assertTrue(any("mostly recomputed" in text for text in texts(figure)))
+        with self.assertRaisesRegex(InputError, "recomputed.*from 0 to 1"):
+            self.results(start + "7")
 
     def test_speed_against_error_leaves_out_wrong_results(self):
         figure = accuracy_charts.speed_against_error(self.results())

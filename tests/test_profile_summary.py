@@ -12,6 +12,8 @@ COLUMNS = [  # name, unit, value
     (METRICS["sectors"], "sector", "8,000,000"),
     (METRICS["conflicts"], "", "50"),
     (METRICS["wavefronts"], "", "1,000"),
+    (METRICS["hertz"], "hz", "1,540,000,000"),
+    (METRICS["tensor"], "%", "87.2"),
     (METRICS["dram"], "%", "n/a"),
     (STALL.format("selected"), "inst", "9"),
     (STALL.format("barrier"), "inst", "1"),
@@ -32,6 +34,8 @@ class Summary(unittest.TestCase):
             "16621.9 us",
             "2.0 million, of 4.0 sectors each",
             "5.0% of shared memory's passes",
+            "at 1540 MHz",
+            "tensor cores 87%",
             "DRAM n/a",
             "mio_throttle, 75% of stalls",
         ]:

@@ -66,6 +66,13 @@ static void test_size(void) {
     EXPECT_TEXT(rungs_last_error(), "n is -1");
     EXPECT(rungs_workspace_size(handle, 1, 1, 1, NULL) == RUNGS_BAD_ARGUMENT, "bytes");
     EXPECT(rungs_workspace_size(NULL, 1, 1, 1, &bytes) == RUNGS_BAD_ARGUMENT, "handle");
+    MUST(rungs_set_kernel(handle, "auto-fast"));
+    for (int i = 0; i < 1000; i++) {
+        const shape s = {1 + random_below(&state, 2 << i % 18),
+                         1 + random_below(&state, 2 << i % 17),
+                         1 + random_below(&state, 2 << i % 23)};
+        EXPECT((double)bytes_for(handle, s) <= 6.0 * (s.m + s.n) * s.k, "auto-fast, on any shape");
+    }
     MUST(rungs_set_kernel(handle, "auto"));
     EXPECT(bytes_for(handle, large.pair.problem.size) == 0, "auto");
     rungs_destroy(handle);
@@ -126,6 +133,13 @@ static void test_full_gpu(void) {
     }
     cudaGetLastError();
     expect_no_room(handle, "which CUDA could not allocate");
+    cudaGraph_t graph = NULL;
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    MUST(pair_multiply(&large.pair, handle));
+    MUST(cudaStreamEndCapture(stream, &graph));
+    EXPECT(!ran_split(handle), "a capture with no room");
+    MUST(cudaGraphDestroy(graph));
+
     while (count > 0) MUST(cudaFree(ballast[--count]));
     expect_room(handle, "once there is room again");
     rungs_destroy(handle);

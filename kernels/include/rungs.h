@@ -68,10 +68,15 @@ RUNGS_API rungs_status rungs_sgemm(rungs_handle handle, rungs_layout layout, run
                                    const float *a, int64_t lda, const float *b, int64_t ldb,
                                    float beta, float *c, int64_t ldc);
 
-/* Some kernels need a workspace: split-fp16 takes about the size of A plus B. The handle allocates
- * one in stream order, grows it as needed, and keeps it. A captured call instead allocates in its
- * graph, which therefore depends on no handle. If there is no room, a kernel that was named fails
- * with RUNGS_OUT_OF_MEMORY, and a choice by the library falls on one that needs no workspace.
+/* split-fp16 needs a workspace: about the size of A plus B, once m and n are rounded up to 8 and k
+ * to 32. The library never chooses it where that is over 1.5 times their size. The handle allocates
+ * the workspace in stream order, grows it as needed, and keeps it. If there is no room, a kernel
+ * that was named fails with RUNGS_OUT_OF_MEMORY, and the library chooses one that needs no
+ * workspace.
+ *
+ * A captured call instead allocates in its graph, which then depends on no handle. Room is judged
+ * at capture. CUDA will not clone or nest such a graph, or make two executables of it at once;
+ * rungs_set_workspace avoids that.
  *
  * This gives the bytes that a product needs with the handle's present settings, in any layout. */
 RUNGS_API rungs_status rungs_workspace_size(rungs_handle handle, int64_t m, int64_t n, int64_t k,

@@ -2,7 +2,7 @@
 //
 // The FP16 tensor cores are twelve times as fast as the FP32 cores, and two halves hold nearly all
 // of a float: x = high + low / 2^11. So a b = high high + (high low + low high) / 2^11, leaving out
-// a term of 2^-22 at most. A call is three kernels, each starting as the one before it ends:
+// a term of 2^-22 a b at most. A call is three kernels, each starting as the one before it ends:
 //
 //   split/pack.cu     scales the rows of A and the columns of B into FP16's range, and splits them
 //   this file         multiplies, and its guard rejects any output that FP16's range has spoiled
@@ -215,6 +215,9 @@ const char *missing(const rungs_gpu *gpu) {
 // microseconds, fitted on an H100: a start, then the busiest multiprocessor's waves.
 bool worthwhile(const rungs_problem *p, const rungs_gpu *gpu) {
     const auto k = (double)p->k;
+    const double operand_bytes = 4.0 * (p->m + p->n) * k;
+    if ((double)workspace_bytes(p, gpu) > 1.5 * operand_bytes) return false; // mostly padding
+
     const int pieces = CLUSTER * count_tiles<CLUSTER * TILE, HALF_TILE>(*p);
     const double packing = 3.1e-6 * (p->m + p->n) * k;
     const double own = 12 + packing + ceil_div(pieces, gpu->multiprocessors) * max(0.01 * k, 2.2);

@@ -6,13 +6,25 @@
 
 namespace split {
 
+// The guard. A sum must be large enough to drown what the tiny entries of its row and column lost.
+// Unscaled, it must also be under 2^127, so that its error cannot be what makes it overflow.
+__device__ inline bool can_keep(float sum, const Line &row, const Line &col) {
+    const int exponent = int(__float_as_uint(fabsf(sum)) >> 23) - 127;
+    return fabsf(sum) >= row.doubt + col.doubt && exponent - row.shift - col.shift < 127;
+}
+
+// Between two lines that are not doubtful, every sum is kept: none reaches 2^30 MOST_K = 2^65.
+__device__ inline bool is_doubtful(const Line &line) {
+    return line.doubt != 0 || line.shift < -30;
+}
+
 // A finished tile waits here, in shared memory, while the tensor cores go on to the next.
 struct Epilogue {
     static constexpr int PER_LANE = TILE / 32, BATCH_ROWS = 4; // a warp takes whole rows
 
     float sums[TILE][PER_LANE][32];
     Line rows[TILE], cols[TILE];
-    bool in_doubt; // whether any of those lines is
+    bool in_doubt; // whether those lines give the guard any reason to look
     int rejected;
     Place singles[MOST_SINGLES];
 
@@ -20,7 +32,7 @@ struct Epilogue {
     // different banks.
     __device__ float &sum(int row, int j, int i) { return sums[row][j][i ^ (row & 3) * 8]; }
 
-    __device__ static int lane() { return (int)threadIdx.x % 32; }
+    __device__ static int lane() { return int(threadIdx.x % 32); }
 
     // One warp prepares for a piece.
     __device__ void prepare(const Workspace &w, const Piece &piece) {
@@ -33,23 +45,23 @@ struct Epilogue {
             const Line col = i < piece.cols ? w.b.lines[piece.col + i] : Line{};
             rows[i] = row;
             cols[i] = col;
-            if (row.doubt + col.doubt != 0) in_doubt = true;
+            if (is_doubtful(row) || is_doubtful(col)) in_doubt = true;
         }
     }
 
-    // The guard. A rejected sum becomes NaN, which no kept one is. The warps share out the rows.
+    // A rejected sum becomes NaN, which no kept one is. The warps share out the rows.
     __device__ void judge(const Piece &piece, int warp, int warps) {
         if (!in_doubt) return;
-        float doubts[PER_LANE];
+        Line own_cols[PER_LANE];
 #pragma unroll
-        for (int j = 0; j < PER_LANE; j++) doubts[j] = cols[lane() + 32 * j].doubt;
+        for (int j = 0; j < PER_LANE; j++) own_cols[j] = cols[lane() + 32 * j];
 
         int own_rejections = 0; // past MOST_SINGLES, the tile's fate is settled
         for (int row = warp; row < piece.rows && own_rejections <= MOST_SINGLES; row += warps) {
             bool kept[PER_LANE];
 #pragma unroll
             for (int j = 0; j < PER_LANE; j++)
-                kept[j] = fabsf(sum(row, j, lane())) >= rows[row].doubt + doubts[j];
+                kept[j] = can_keep(sum(row, j, lane()), rows[row], own_cols[j]);
 #pragma unroll
             for (int j = 0; j < PER_LANE; j++) {
                 const int col = lane() + 32 * j;
@@ -109,7 +121,9 @@ struct Epilogue {
             });
 
             float *corner = p.c + ((piece.row + top) * p.ldc + piece.col + lane());
-            const auto output = [&](int r, int j) -> float & { return corner[r * p.ldc + 32 * j]; };
+            const auto output = [&](int r, int j) -> float & {
+                return corner[r * p.ldc + int64_t{32} * j];
+            };
             if (p.beta != 0.0f)
                 for_batch([&](int r, int j) {
                     const float old = skipped & bit(r, j) ? 0.0f : output(r, j);

@@ -13,8 +13,9 @@ namespace split {
 namespace {
 
 // Scaling puts a line's largest magnitude in [2^14, 2^15), near the top of FP16's range. An entry
-// that is then under TINY, and was not zero, loses bits. It can be off by 2^-36, and so put a sum
-// off by 2^-20 at most, which is one FP32 rounding of a sum of 16.
+// that is then under TINY, and was not zero, loses bits. Its halves can be off by 2^-36, which
+// costs a sum 2^-21, and the product of two lows, which is left out, can cost 2^-22. Together that
+// is under 2^-20: one FP32 rounding of a sum of 16.
 constexpr int TOP_EXPONENT = 14;
 constexpr float TINY = 0x1p-13f, DOUBT_PER_TINY = 16;
 
@@ -30,8 +31,11 @@ constexpr int MOST_WARPS = 16, HELD = 8;
 
 // The 8 floats whose halves make one chunk: 4 from each half of the step, so that a line's lanes
 // read neighbouring floats. The order of k is free, since A and B get the same one.
-struct alignas(16) Run {
-    float at[8];
+struct Run {
+    float4 fours[2];
+
+    __device__ float &operator[](int j) { return ((float *)fours)[j]; }
+    __device__ float operator[](int j) const { return ((const float *)fours)[j]; }
 };
 
 // One lane's way along its line.
@@ -40,9 +44,9 @@ struct Reader {
     int64_t stride, length; // from `first` on
     bool by_fours;
 
-    __device__ Reader(const Operand &x, int line, int chunk)
-        : first(address(x, line, 4 * chunk)), stride(x.k_contiguous ? 1 : x.ld),
-          length(line < x.side ? x.k - 4 * chunk : 0),
+    __device__ Reader(const Operand &x, int line, int first_k)
+        : first(address(x, line, first_k)), stride(x.k_contiguous ? 1 : x.ld),
+          length(line < x.side ? x.k - first_k : 0),
           by_fours(x.k_contiguous && rows_aligned(x.data, x.ld)) {}
 
     __device__ Run load(int step) const {
@@ -50,15 +54,12 @@ struct Reader {
         const int64_t q = (int64_t)step * STEP;
         const int left = (int)max(min(length - q, int64_t{STEP}), int64_t{0});
         const float *from = first + q * stride;
+        if (by_fours && left >= GAP + 4)
+            return {{*(const float4 *)from, *(const float4 *)(from + GAP)}};
         Run run;
-        if (by_fours && left >= GAP + 4) {
-            *(float4 *)&run.at[0] = *(const float4 *)from;
-            *(float4 *)&run.at[4] = *(const float4 *)(from + GAP);
-            return run;
-        }
 #pragma unroll
         for (int j = 0; j < 8; j++) {
-            run.at[j] = j / 4 * GAP + j % 4 < left ? load_with_neighbours(from) : 0.0f;
+            run[j] = j / 4 * GAP + j % 4 < left ? load_with_neighbours(from) : 0.0f;
             from = opaque(from + (j == 3 ? GAP - 3 : 1) * stride);
         }
         return run;
@@ -72,22 +73,23 @@ struct Shelf {
     __device__ void put(const Run (&held)[HELD]) {
 #pragma unroll
         for (int j = 0; j < 2 * HELD; j++)
-            fours[j / 2][j % 2][threadIdx.x] = *(const float4 *)&held[j / 2].at[j % 2 * 4];
+            fours[j / 2][j % 2][threadIdx.x] = held[j / 2].fours[j % 2];
     }
     __device__ void take(Run (&held)[HELD]) const {
 #pragma unroll
         for (int j = 0; j < 2 * HELD; j++)
-            *(float4 *)&held[j / 2].at[j % 2 * 4] = fours[j / 2][j % 2][threadIdx.x];
+            held[j / 2].fours[j % 2] = fours[j / 2][j % 2][threadIdx.x];
     }
 };
 
 // As integers, magnitudes keep their order, and Inf and NaN come above all the rest.
 constexpr unsigned INFINITE_BITS = 0x7f800000;
 
-__device__ unsigned largest_bits(const Run &run) {
+__device__ unsigned largest_bits(const Run (&held)[HELD]) {
     unsigned largest = 0;
 #pragma unroll
-    for (const float x : run.at) largest = max(largest, __float_as_uint(x) & 0x7fffffff);
+    for (int j = 0; j < 8 * HELD; j++)
+        largest = max(largest, __float_as_uint(held[j / 8][j % 8]) & 0x7fffffff);
     return largest;
 }
 
@@ -97,8 +99,8 @@ __device__ unsigned split_run(const Run &run, const Power &scale, uint4 &high, u
     unsigned tiny = 0;
 #pragma unroll
     for (int j = 0; j < 8; j += 2) {
-        const float x = scale.times(run.at[j]), y = scale.times(run.at[j + 1]);
-        tiny += (run.at[j] != 0 && fabsf(x) < TINY) + (run.at[j + 1] != 0 && fabsf(y) < TINY);
+        const float x = scale.times(run[j]), y = scale.times(run[j + 1]);
+        tiny += (run[j] != 0 && fabsf(x) < TINY) + (run[j + 1] != 0 && fabsf(y) < TINY);
         highs[j / 2] = __floats2half2_rn(x, y);
         const float2 kept = __half22float2(highs[j / 2]);
         lows[j / 2] = __floats2half2_rn((x - kept.x) * LOW_SCALE, (y - kept.y) * LOW_SCALE);
@@ -117,7 +119,7 @@ __device__ void pack_group(const Operand &x, const Packed &packed, int group, in
     if (threadIdx.x < GROUP_LINES) tiny_counts[threadIdx.x] = tops[threadIdx.x] = 0;
     __syncthreads();
 
-    const Reader reader(x, line, chunk);
+    const Reader reader(x, line, 4 * chunk);
     Run held[HELD];
     const auto hold = [&](int batch) {
 #pragma unroll
@@ -128,8 +130,7 @@ __device__ void pack_group(const Operand &x, const Packed &packed, int group, in
 #pragma unroll 1
     for (int batch = 0; batch < batches; batch++) {
         hold(batch);
-#pragma unroll
-        for (const Run &run : held) top = max(top, largest_bits(run));
+        top = max(top, largest_bits(held));
         if (batch == batches - 2) ((Shelf *)dynamic_shared())->put(held);
     }
     atomicMax(&tops[i], top);

@@ -71,7 +71,8 @@ inline Workspace lay_out(const rungs_problem &p, const rungs_gpu &gpu) {
     w.a.group_count = ceil_div(p.m, GROUP_LINES);
     w.b.group_count = ceil_div(p.n, GROUP_LINES);
     const size_t tiles = (size_t)ceil_div(p.m, TILE) * ceil_div(p.n, TILE);
-    const size_t pieces = tiles + min(tiles, (size_t)gpu.multiprocessors); // see schedule.cuh
+    // Each tile that the last wave cuts in two adds a piece.
+    const size_t pieces = tiles + min(tiles, (size_t)gpu.multiprocessors);
 
     const auto take = [&](auto *&array, size_t count) {
         if (p.workspace != nullptr) array = (decltype(+array))((char *)p.workspace + w.bytes);

@@ -39,14 +39,15 @@ cudaError_t cudaFree(void *devPtr) {
     return error;
 }
 
-// What is allocated in a graph lives as long as the graph, and is undefined at each launch.
+// As on a GPU, a capture does not find out whether there is room. What it allocates lives as long
+// as the graph, and is undefined at each launch.
 cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {
-    const cudaError_t error = cudaMalloc(devPtr, size);
-    if (error == cudaSuccess && cpu::is_capturing(hStream))
-        cpu::enqueue(hStream, [size, memory = std::shared_ptr<void>(*devPtr, release)] {
-            memset(memory.get(), 0xff, size);
-        });
-    return error;
+    if (!cpu::is_capturing(hStream)) return cudaMalloc(devPtr, size);
+    if (posix_memalign(devPtr, ALIGNMENT, size) != 0) return cudaErrorMemoryAllocation;
+    cpu::enqueue(hStream, [size, memory = std::shared_ptr<void>(*devPtr, free)] {
+        memset(memory.get(), 0xff, size);
+    });
+    return cudaSuccess;
 }
 
 cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) {
