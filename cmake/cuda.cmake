@@ -36,7 +36,7 @@ if(NOT architectures_given)
   set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPUs to compile for" FORCE)
 endif()
 
-# The top rung needs instructions that only the 90a target has, so no form of plain 90 may remain.
+# The top rungs need instructions that only the 90a target has, so no form of plain 90 may remain.
 if(CMAKE_CUDA_ARCHITECTURES STREQUAL "native")
   rungs_default_architectures(CMAKE_CUDA_ARCHITECTURES)
 elseif(CMAKE_CUDA_ARCHITECTURES STREQUAL "all")
