@@ -76,7 +76,15 @@ class Record(InCopy):
         recorded = self.folder / "results/new"
         self.assertEqual(
             {path.stem for path in recorded.glob("*.csv")},
-            {"sweep", "warm", "sustained", "accuracy", "accuracy-8192", "worst-inputs", "worst-sizes"},
+            {
+                "sweep",
+                "warm",
+                "sustained",
+                "accuracy",
+                "accuracy-8192",
+                "worst-inputs",
+                "worst-sizes",
+            },
         )
         self.assertEqual(self.drawn(recorded), sorted(CHARTS + ACCURACY_CHARTS))
         self.assertEqual((recorded / "profiles.txt").read_text().split(), ["naive", "tiled"])
