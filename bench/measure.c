@@ -21,6 +21,21 @@ void stopwatch_destroy(const stopwatch *watch) {
     cudaFree(watch->flush);
 }
 
+/* Nothing after a launch may end the program: an error there is the contender's, and gpu_finish
+ * reports it. */
+attempt stopwatch_stop(gpu *g, const stopwatch *watch, attempt call, double *us) {
+    cudaEventRecord(watch->stop, g->stream);
+    measure_clock(watch->gate, g->stream);
+    watch->gate->open = 1;
+    call = gpu_finish_call(g, call);
+    if (call.outcome != OUTCOME_OK) return call;
+
+    float ms = 0;
+    MUST(cudaEventElapsedTime(&ms, watch->start, watch->stop));
+    *us = 1000.0 * ms;
+    return call;
+}
+
 /* A short kernel's time varies by a microsecond with the number of launches before it. A few idle
  * ones, a different number each time, make that noise instead of a bias. */
 static void vary_launch_count(const gpu *g, const stopwatch *watch) {
@@ -32,8 +47,7 @@ static void vary_launch_count(const gpu *g, const stopwatch *watch) {
 }
 
 /* With `blocked`, the events and the work are all queued before any of them runs, so the time that
- * the host takes to launch stays out. Nothing after the launch may end the program: an error there
- * is the contender's, and gpu_finish reports it. */
+ * the host takes to launch stays out. */
 static attempt sample(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
                       bool blocked, double *us) {
     vary_launch_count(g, watch);
@@ -43,17 +57,8 @@ static attempt sample(gpu *g, const stopwatch *watch, const trial *t, const cont
     if (blocked) MUST(hold_at_gate(watch->gate, g->stream));
     MUST(cudaEventRecord(watch->start, g->stream));
     nvtxRangePushA(who->name);
-    attempt call = who->run(who, g, t);
-    cudaEventRecord(watch->stop, g->stream);
-    measure_clock(watch->gate, g->stream);
-    watch->gate->open = 1;
-    call = gpu_finish_call(g, call);
+    const attempt call = stopwatch_stop(g, watch, who->run(who, g, t), us);
     nvtxRangePop();
-    if (call.outcome != OUTCOME_OK) return call;
-
-    float ms = 0;
-    MUST(cudaEventElapsedTime(&ms, watch->start, watch->stop));
-    *us = 1000.0 * ms;
     return call;
 }
 

@@ -24,6 +24,10 @@ typedef struct timing {
 stopwatch stopwatch_create(const gpu *g, bool warm_cache, time_budget budget);
 void stopwatch_destroy(const stopwatch *watch);
 
+/* Follows the calls that were queued after `start`: opens the gate and waits for them. If all went
+ * well, gives their time, and leaves the clock in the gate. */
+attempt stopwatch_stop(gpu *g, const stopwatch *watch, attempt call, double *us);
+
 /* Times the trial's product on the inputs that it holds, one call at a time. */
 attempt measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
                 timing *result);

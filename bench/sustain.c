@@ -17,21 +17,14 @@ int batch_size(double call_us, float beta) {
     return (int)fmax(calls, 1);
 }
 
-/* Nothing after a launch may end the program: an error there is the contender's. */
 static attempt run_batch(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
                          int calls, double *call_us) {
     if (t->problem.beta != 0) refill(g, t, MATRIX_C);
     MUST(cudaEventRecord(watch->start, g->stream));
     attempt call = {OUTCOME_OK};
     for (int i = 0; i < calls && call.outcome == OUTCOME_OK; i++) call = who->run(who, g, t);
-    cudaEventRecord(watch->stop, g->stream);
-    measure_clock(watch->gate, g->stream);
-    call = gpu_finish_call(g, call);
-    if (call.outcome != OUTCOME_OK) return call;
-
-    float ms = 0;
-    MUST(cudaEventElapsedTime(&ms, watch->start, watch->stop));
-    *call_us = 1000.0 * ms / calls;
+    call = stopwatch_stop(g, watch, call, call_us);
+    *call_us /= calls;
     return call;
 }
 

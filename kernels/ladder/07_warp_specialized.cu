@@ -70,27 +70,20 @@ __global__ __launch_bounds__(THREADS, 1) void warp_specialized(rungs_problem p) 
 }
 
 template <typename B>
-cudaError_t run_with(const rungs_problem &p, const rungs_gpu &gpu, cudaStream_t stream) {
-    static_assert(sizeof(B) <= 227 << 10, "the most that a block can have on Hopper");
-    const int blocks = min(count_tiles<B::ROWS, B::COLS>(p), gpu.multiprocessors);
-    return launch(warp_specialized<B>, {dim3(blocks), THREADS, stream, sizeof(B)}, p);
-}
-
-template <typename B>
-Plan plan(const rungs_problem &p, const rungs_gpu &gpu, double relative_speed) {
-    return {busiest_share<B::ROWS, B::COLS>(p, gpu) / relative_speed, run_with<B>};
+Plan plan_with(const rungs_problem &p, const rungs_gpu &gpu, double relative_speed) {
+    return plan<B>(warp_specialized<B>, p, gpu, relative_speed);
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
     // The speeds were measured on an H100, on whole waves with a long k.
     const Plan plans[] = {
-        plan<Block<16, 8, 4, 3>>(*p, *gpu, 1.00), // 128 x 256
-        plan<Block<12, 8, 2, 3>>(*p, *gpu, 0.99), // 192 x 128
-        plan<Block<8, 8, 2, 5>>(*p, *gpu, 0.97),  // 128 x 128
-        plan<Block<4, 8, 2, 15>>(*p, *gpu, 0.89), // 64 x 128
-        plan<Block<4, 4, 2, 15>>(*p, *gpu, 0.71), // 64 x 64
+        plan_with<Block<16, 8, 4, 3>>(*p, *gpu, 1.00), // 128 x 256
+        plan_with<Block<12, 8, 2, 3>>(*p, *gpu, 0.99), // 192 x 128
+        plan_with<Block<8, 8, 2, 5>>(*p, *gpu, 0.97),  // 128 x 128
+        plan_with<Block<4, 8, 2, 15>>(*p, *gpu, 0.89), // 64 x 128
+        plan_with<Block<4, 4, 2, 15>>(*p, *gpu, 0.71), // 64 x 64
     };
-    return cheapest(plans).run(*p, *gpu, stream);
+    return launch_cheapest(plans, THREADS, *p, stream);
 }
 
 const char *missing(const rungs_gpu *gpu) {

@@ -18,25 +18,17 @@ __global__ __launch_bounds__(B::THREADS, 1) void fp64_mma(rungs_problem p) {
                   [&](int t) { return nth_tile<B::ROWS, B::COLS>(p, t); });
 }
 
-template <typename B>
-cudaError_t run_with(const rungs_problem &p, const rungs_gpu &gpu, cudaStream_t stream) {
-    const int blocks = min(count_tiles<B::ROWS, B::COLS>(p), gpu.multiprocessors);
-    return launch(fp64_mma<B>, {dim3(blocks), B::THREADS, stream, sizeof(B)}, p);
-}
-
-template <int ROWS, int COLS>
-Plan plan(const rungs_problem &p, const rungs_gpu &gpu, double relative_speed) {
-    return {busiest_share<ROWS, COLS>(p, gpu) / relative_speed, run_with<Fp64Block<ROWS, COLS>>};
-}
-
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
+    using Large = Fp64Block<128, 128>;
+    using Medium = Fp64Block<128, 64>;
+    using Small = Fp64Block<64, 64>;
     // The speeds were measured on an H100, on whole waves with a long k.
     const Plan plans[] = {
-        plan<128, 128>(*p, *gpu, 1.00),
-        plan<128, 64>(*p, *gpu, 0.93),
-        plan<64, 64>(*p, *gpu, 0.88),
+        plan<Large>(fp64_mma<Large>, *p, *gpu, 1.00),
+        plan<Medium>(fp64_mma<Medium>, *p, *gpu, 0.93),
+        plan<Small>(fp64_mma<Small>, *p, *gpu, 0.88),
     };
-    return cheapest(plans).run(*p, *gpu, stream);
+    return launch_cheapest(plans, Large::THREADS, *p, stream);
 }
 
 const char *missing(const rungs_gpu *gpu) {
