@@ -11,9 +11,10 @@ endforeach()
 file(CONFIGURE OUTPUT kernel_list.h CONTENT "#define RUNGS_KERNELS(X)${entries}\n")
 
 add_library(rungs SHARED arguments.c choice.c gpu_query.c last_error.c pieces.c registry.c rungs.c scale.cu
-                         cost/sliced.c cost/streaming.c cost/terms.c cost/tiles.c
-                         shaped/matrix_vector.cu shaped/short_k.cu shaped/sliced.cu shaped/slices.cu
-                         shaped/stream_k.cu split/pack.cu split/repair.cu workspace.c ${ladder})
+                         cost/medium_k.c cost/sliced.c cost/streaming.c cost/terms.c cost/tiles.c
+                         shaped/matrix_vector.cu shaped/medium_k.cu shaped/short_k.cu shaped/sliced.cu
+                         shaped/slices.cu shaped/stream_k.cu
+                         split/pack.cu split/repair.cu workspace.c ${ladder})
 target_include_directories(rungs PUBLIC include PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(rungs PRIVATE RUNGS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rungs PRIVATE CUDA::cudart_static m)

@@ -8,7 +8,7 @@
 
 #define DECLARE(id) extern const rungs_kernel rungs_kernel_##id;
 #define ADDRESS(id) &rungs_kernel_##id,
-#define SHAPED_KERNELS(X) X(stream_k) X(sliced) X(matrix_vector) X(short_k)
+#define SHAPED_KERNELS(X) X(stream_k) X(sliced) X(matrix_vector) X(medium_k) X(short_k)
 RUNGS_KERNELS(DECLARE)
 SHAPED_KERNELS(DECLARE)
 

@@ -43,7 +43,7 @@ KNOWN_LOOKS = {
 }
 OTHER_LOOKS = [("#aa4499", "p"), ("#6699cc", "H"), ("#999933", "8"), ("#661100", "1")]
 CHOOSERS = ("auto", "auto-fast")
-SPECIALISTS = ("stream-k", "sliced", "matrix-vector", "short-k")  # not rungs
+SPECIALISTS = ("stream-k", "sliced", "matrix-vector", "medium-k", "short-k")  # not rungs
 FILE_LINES = ["-", ":", "-."]
 HEADLINE_SHAPE = Shape(4096, 4096, 4096)
 

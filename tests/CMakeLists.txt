@@ -54,7 +54,7 @@ target_link_libraries(test_rms_gpu PRIVATE harness)
 add_gpu_test(rms test_rms_gpu)
 add_gpu_test(cases sgemm-bench check --random 300)
 add_gpu_test(hard_cases sgemm-bench check --random 300 --input all
-             --kernels fp64-mma,split-fp16,stream-k,sliced,auto-fast)
+             --kernels fp64-mma,split-fp16,stream-k,sliced,medium-k,auto-fast)
 find_program(COMPUTE_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR})
 foreach(tool IN ITEMS memcheck racecheck)
   add_gpu_test(${tool} ${CMAKE_CURRENT_SOURCE_DIR}/sanitize_on_gpu $<TARGET_FILE:sgemm-bench>

@@ -33,6 +33,7 @@ static double blocks(rungs_problem p, rungs_plan plan) {
 static void test_kinds_of_shape(void) {
     expect_kernel(automatic(sized(3000, 1, 3000), &HOPPER), "matrix-vector");
     expect_kernel(automatic(sized(5000, 5000, 4), &HOPPER), "short-k");
+    expect_kernel(automatic(sized(1501, 1999, 90), &HOPPER), "medium-k");
     expect_kernel(automatic(sized(12 * 128, 44 * 128, 3000), &HOPPER), "fp64-mma"); /* four waves */
     expect_kernel(automatic(sized(23 * 128, 23 * 128, 6000), &HOPPER),
                   "stream-k"); /* and one tile */
@@ -41,7 +42,7 @@ static void test_kinds_of_shape(void) {
     expect_kernel(thin, "sliced");
     EXPECT(thin.plan.rows == 16, "a tile that fits the thin side");
     const rungs_choice small = automatic(sized(150, 150, 150), &HOPPER);
-    expect_kernel(small, "sliced");
+    EXPECT(small.plan.rows * small.plan.cols <= 32 * 32, "a small product has small tiles");
     EXPECT(small.workspace_bytes == 0, "a small product is one launch");
 
     const rungs_problem shared = sized(20000, 12, 12);
@@ -61,7 +62,8 @@ static void test_kinds_of_shape(void) {
 
     const rungs_problem large = sized(3000, 3000, 3000), little = sized(200, 200, 200);
     expect_kernel(rungs_choose(&rungs_auto_fast, &large, &HOPPER, true), "split-fp16");
-    expect_kernel(rungs_choose(&rungs_auto_fast, &little, &HOPPER, true), "sliced");
+    expect_kernel(rungs_choose(&rungs_auto_fast, &little, &HOPPER, true),
+                  automatic(little, &HOPPER).kernel->name);
 }
 
 static void test_kinds_of_gpu(void) {

@@ -2,6 +2,7 @@
  * Left to the model, small test problems would reach only a few of them. */
 #include <stdlib.h>
 
+#include "cost/medium_k.h"
 #include "cost/sliced.h"
 #include "cost/terms.h"
 #include "expect.h"
@@ -132,6 +133,20 @@ static void try_stream_k(void) {
     }
 }
 
+/* Each layout, with a k that leaves stages unused, and one that goes round them more than once. */
+static void try_medium_k(int variant) {
+    const rungs_medium_block *b = &RUNGS_MEDIUM_BLOCKS[variant];
+    for (int i = 0; i < 12; i++) {
+        const int ring = b->depth * b->stages;
+        const shape whole = {b->rows, 2 * b->cols, ring + b->depth},
+                    ragged = {1 + random_below(&state, 2 * b->rows),
+                              1 + random_below(&state, 2 * b->cols),
+                              i / 8 * ring + 1 + random_below(&state, ring)};
+        const problem p = vary(i < 4 ? whole : ragged, i % 4, i < 4);
+        try_plan("medium-k", &p, (rungs_plan){.variant = variant});
+    }
+}
+
 static void try_short_k(void) {
     for (int i = 0; i < 16; i++) {
         const shape size = {1 + random_below(&state, 70), 1 + random_below(&state, 270),
@@ -151,6 +166,7 @@ int main(void) {
         try_matrix_vector(lane_bits);
     card.multiprocessors += card.multiprocessors <= 2; /* so that a share can cross a tile's edge */
     try_stream_k();
+    for (int variant = 0; variant < RUNGS_MEDIUM_VARIANTS; variant++) try_medium_k(variant);
     try_short_k();
     return conclude();
 }

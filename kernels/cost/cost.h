@@ -5,6 +5,13 @@
 
 #include "rungs_kernel.h"
 
+/* For a table that both a kernel's templates and its estimate read. */
+#ifdef __cplusplus
+#define RUNGS_TABLE constexpr
+#else
+#define RUNGS_TABLE static const
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -30,7 +37,7 @@ rungs_estimate rungs_estimate_tiles(const rungs_problem *p, const rungs_gpu *gpu
 rungs_estimate rungs_estimate_split(const rungs_problem *p, const rungs_gpu *gpu);
 
 rungs_estimator rungs_estimate_stream_k, rungs_estimate_sliced, rungs_estimate_matrix_vector,
-    rungs_estimate_short_k;
+    rungs_estimate_medium_k, rungs_estimate_short_k;
 
 #ifdef __cplusplus
 }

@@ -28,10 +28,6 @@ static double usable_multiprocessors(const rungs_gpu *gpu, int cluster) {
                        : gpu->multiprocessors;
 }
 
-static double count_tiles(const rungs_problem *p, const rungs_plan *plan) {
-    return parts(p->m, plan->rows) * parts(p->n, plan->cols) * p->batch;
-}
-
 typedef struct block_cycles {
     double multiplying, storing, loading;
     double starting, first_load; /* which nothing overlaps */
@@ -74,7 +70,7 @@ static rungs_estimate estimate(const rungs_problem *p, const rungs_gpu *gpu, run
 
     /* The busiest multiprocessor is held up by its blocks' work, or by how few it has at once. */
     const double blocks =
-        parts(count_tiles(p, &plan) * slices, usable_multiprocessors(gpu, cluster));
+        parts(count_tiles(p, plan.rows, plan.cols) * slices, usable_multiprocessors(gpu, cluster));
     const double at_once = fmin(blocks, b->resident);
     const double busy = overlapped(blocks * overlapped(c.multiplying + c.storing, c.loading),
                                    blocks / at_once * c.alone);
@@ -99,7 +95,7 @@ rungs_estimate rungs_estimate_sliced(const rungs_problem *p, const rungs_gpu *gp
         if (b->thin > 2 * (turned ? p->m : p->n) + 8) continue; /* mostly padding */
         const rungs_plan plan = {turned ? b->thin : b->wide, turned ? b->wide : b->thin,
                                  .variant = variant};
-        const double slices_to_fill = gpu->multiprocessors / count_tiles(p, &plan);
+        const double slices_to_fill = gpu->multiprocessors / count_tiles(p, plan.rows, plan.cols);
 
         keep_quicker(&best, estimate(p, gpu, plan, 1, 1));
         for (int slices = 2;

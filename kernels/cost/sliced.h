@@ -3,7 +3,7 @@
 #ifndef RUNGS_COST_SLICED_H
 #define RUNGS_COST_SLICED_H
 
-#include <stdbool.h>
+#include "cost/cost.h"
 
 typedef struct rungs_sliced_block {
     int wide, thin;           /* the tile, along C's longer side and its shorter */
@@ -14,12 +14,6 @@ typedef struct rungs_sliced_block {
     int resident;             /* blocks that its registers let a multiprocessor hold */
     double speed;             /* of its multiplying, as a share of the peak: fitted */
 } rungs_sliced_block;
-
-#ifdef __cplusplus
-#define RUNGS_TABLE constexpr
-#else
-#define RUNGS_TABLE static const
-#endif
 
 /* clang-format off */
 RUNGS_TABLE rungs_sliced_block RUNGS_SLICED_BLOCKS[] = {

@@ -68,8 +68,7 @@ rungs_estimate rungs_estimate_short_k(const rungs_problem *p, const rungs_gpu *g
     const double BLOCK_CYCLES = 190, SLAB_CYCLES = 590, CYCLES_A_K = 29;
 
     const double k = (double)p->k, slabs = parts(k, RUNGS_SHORT_K_DEPTH);
-    const double tiles =
-        parts(p->m, RUNGS_SHORT_K_ROWS) * parts(p->n, RUNGS_SHORT_K_COLS) * p->batch;
+    const double tiles = count_tiles(p, RUNGS_SHORT_K_ROWS, RUNGS_SHORT_K_COLS);
     const double blocks = parts(tiles, gpu->multiprocessors);
     const double busy =
         blocks * (BLOCK_CYCLES + slabs * SLAB_CYCLES + k * CYCLES_A_K) * 128 / multiply_adds(gpu);

@@ -12,6 +12,10 @@ static inline double parts(double whole, double part) {
     return ceil(whole / part);
 }
 
+static inline double count_tiles(const rungs_problem *p, int rows, int cols) {
+    return parts(p->m, rows) * parts(p->n, cols) * p->batch;
+}
+
 static inline double cycles_to_us(const rungs_gpu *gpu, double cycles) {
     return cycles / (1000 * gpu->gigahertz);
 }

@@ -23,10 +23,6 @@ static tile_cycles cycles_of_tile(const rungs_problem *p, const rungs_gpu *gpu, 
                              (p->k % DEPTH != 0) * LAST_SLAB_LINE_CYCLES * (rows + cols)};
 }
 
-static double count_tiles(const rungs_problem *p, int rows, int cols) {
-    return parts(p->m, rows) * parts(p->n, cols) * p->batch;
-}
-
 static double total_us(const rungs_problem *p, const rungs_gpu *gpu, double busiest_cycles) {
     const double START_US = 6;
     return START_US + overlapped(cycles_to_us(gpu, busiest_cycles), rungs_memory_us(p, gpu));

@@ -67,8 +67,9 @@ __device__ inline void copy_async(float *to, const float *from) {
 
 // Starts a copy of one float, or with `inside` false, reads nothing and writes a zero.
 __device__ inline void copy_async_or_zero(float *to, const float *from, bool inside) {
-    AMPERE_PTX("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(shared_address(to)), "l"(from),
-               "r"(inside ? 4 : 0) : "memory");
+    AMPERE_PTX("{ .reg .pred outside; setp.eq.b32 outside, %2, 0;\n"
+               "cp.async.ca.shared.global [%0], [%1], 4, outside; }" ::"r"(shared_address(to)),
+               "l"(from), "r"((int)inside) : "memory");
 }
 
 // How L2 is to treat some data. What is read only once should go first, and not push out the rest.

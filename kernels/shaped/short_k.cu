@@ -7,6 +7,7 @@
 #include "device/elements.cuh"
 #include "device/launch.cuh"
 #include "device/prefetch.cuh"
+#include "shaped/share.cuh"
 
 namespace {
 
@@ -19,36 +20,25 @@ constexpr int OWN_ROWS = 8, OWN_COLS = COLS / 32, THREADS = 32 * ROWS / OWN_ROWS
 template <int WIDTH>
 using Slab = float[DEPTH][WIDTH + 4];
 
-// A thread's share of slab after slab, on its way to shared memory.
+// A thread's share of a slab, held in registers on its way to shared memory.
 template <int WIDTH, bool K_CONTIGUOUS>
-struct Share {
-    static constexpr int COUNT = WIDTH * DEPTH / THREADS;
-    static constexpr int LENGTH = K_CONTIGUOUS ? DEPTH : WIDTH, STEP = THREADS / LENGTH; // of runs
-    const int run = int(threadIdx.x / LENGTH), place = int(threadIdx.x % LENGTH);
-    const float *from;
-    int64_t ld;
-    int side;
-    float floats[COUNT];
-
-    __device__ Share(const float *data, int64_t spacing, int i0, int whole_side)
-        : from(data +
-               ((K_CONTIGUOUS ? i0 + run : run) * spacing + (K_CONTIGUOUS ? place : i0 + place))),
-          ld(spacing), side(whole_side - i0) {}
+struct Carrier {
+    using Own = Share<WIDTH, DEPTH, K_CONTIGUOUS, THREADS>;
+    Own share;
+    float floats[Own::COUNT];
 
     __device__ void load_next(int k) {
-        const int runs_left =
-            place < (K_CONTIGUOUS ? k : side) ? (K_CONTIGUOUS ? side : k) - run : 0;
-        const float *next = from;
-#pragma unroll
-        for (int e = 0; e < COUNT; e++, next += STEP * ld)
-            floats[e] = e * STEP < runs_left ? *next : 0.0f;
-        from += K_CONTIGUOUS ? DEPTH : DEPTH * ld;
+        share.fetch_next(k, [&](int e, const float *from, bool exists) {
+            floats[e] = exists ? __ldg(from) : 0.0f;
+        });
     }
 
     __device__ void put(Slab<WIDTH> &slab) const {
 #pragma unroll
-        for (int e = 0; e < COUNT; e++)
-            (K_CONTIGUOUS ? slab[place][run + e * STEP] : slab[run + e * STEP][place]) = floats[e];
+        for (int e = 0; e < Own::COUNT; e++) {
+            const int run = share.run + e * Own::STEP;
+            (K_CONTIGUOUS ? slab[share.place][run] : slab[run][share.place]) = floats[e];
+        }
     }
 };
 
@@ -106,8 +96,8 @@ __global__ __launch_bounds__(THREADS, RESIDENT) void short_k(rungs_problem p) {
     __shared__ __align__(16) Slab<ROWS> a_slab;
     __shared__ __align__(16) Slab<COLS> b_slab;
     const int row0 = (int)blockIdx.y * ROWS, col0 = (int)blockIdx.x * COLS;
-    Share<ROWS, !TRANSA> of_a(p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m);
-    Share<COLS, TRANSB> of_b(p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n);
+    Carrier<ROWS, !TRANSA> of_a = {{p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m}};
+    Carrier<COLS, TRANSB> of_b = {{p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n}};
     prefetch_old_values<THREADS>(p, (int)blockIdx.z, row0, col0, ROWS, COLS);
 
     // Each slab is loaded while the one before it is multiplied.

@@ -59,6 +59,11 @@ T __ldcs(const T *from) {
     return *from;
 }
 
+template <typename T>
+T __ldg(const T *from) {
+    return *from;
+}
+
 inline float __uint_as_float(unsigned bits) {
     float value = 0;
     memcpy(&value, &bits, sizeof value);

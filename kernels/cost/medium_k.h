@@ -1,0 +1,26 @@
+/* The blocks that shaped/medium_k.cu is compiled for. The kernel and its cost model read this. */
+#ifndef RUNGS_COST_MEDIUM_K_H
+#define RUNGS_COST_MEDIUM_K_H
+
+#include "cost/cost.h"
+
+typedef struct rungs_medium_block {
+    int rows, cols;           /* of the tile */
+    int warp_rows, warp_cols; /* the part that each of its 4 warps has */
+    int depth, stages;        /* of the pipeline */
+    int resident;             /* blocks that a multiprocessor can hold */
+    double speed;             /* of its multiplying, as a share of the peak: fitted */
+} rungs_medium_block;
+
+/* clang-format off */
+RUNGS_TABLE rungs_medium_block RUNGS_MEDIUM_BLOCKS[] = {
+    { 64, 64, 32, 32, 16, 3, 4, 0.78},
+    {128, 32, 32, 32, 16, 3, 4, 0.78},
+    { 32, 64, 16, 32, 16, 3, 6, 0.68},
+    { 32, 32, 16, 16, 32, 4, 6, 0.53},
+};
+/* clang-format on */
+
+enum { RUNGS_MEDIUM_VARIANTS = sizeof RUNGS_MEDIUM_BLOCKS / sizeof *RUNGS_MEDIUM_BLOCKS };
+
+#endif
