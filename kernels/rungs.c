@@ -73,6 +73,15 @@ rungs_status rungs_set_kernel(rungs_handle handle, const char *name) {
     return rungs_find_kernel(name, &handle->kernel);
 }
 
+rungs_status rungs_set_descriptor(rungs_handle handle, const rungs_kernel *kernel) {
+    if (handle == NULL) return null_handle();
+    if (kernel == NULL || kernel->name == NULL || kernel->launch == NULL)
+        return rungs_fail(RUNGS_BAD_ARGUMENT,
+                          "kernel must point to a descriptor with a name and a launcher");
+    handle->kernel = kernel;
+    return RUNGS_SUCCESS;
+}
+
 rungs_status rungs_set_workspace(rungs_handle handle, void *memory, size_t bytes) {
     if (handle == NULL) return null_handle();
     if ((uintptr_t)memory % WORKSPACE_ALIGNMENT != 0)

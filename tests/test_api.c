@@ -4,6 +4,7 @@
 #include "expect.h"
 #include "gate.h"
 #include "host_product.h"
+#include "rungs_kernel.h"
 
 enum { FLOATS = 16 };
 
@@ -50,6 +51,28 @@ static void test_leading_dimensions(void) {
                        c, 3) == RUNGS_SUCCESS,
            "lda 2, row-major");
     EXPECT(c_starts_with(12, 2), "lda 2, row-major");
+}
+
+static rungs_problem launched;
+
+static cudaError_t note_problem(const rungs_problem *p, const rungs_gpu *card,
+                                cudaStream_t stream) {
+    (void)card;
+    (void)stream;
+    launched = *p;
+    return cudaSuccess;
+}
+
+static void test_own_descriptor(void) {
+    static const rungs_kernel mine = {"mine", .launch = note_problem}, idle = {"idle"};
+    EXPECT(rungs_set_descriptor(handle, NULL) == RUNGS_BAD_ARGUMENT, "no descriptor");
+    EXPECT(rungs_set_descriptor(handle, &idle) == RUNGS_BAD_ARGUMENT, "no launcher");
+    EXPECT(rungs_set_descriptor(handle, &mine) == RUNGS_SUCCESS &&
+               two_by_two(3, 1, a, b, 0) == RUNGS_SUCCESS,
+           rungs_last_error());
+    EXPECT(launched.k == 3 && launched.a == b && launched.lda == 4, "turned to row-major");
+    EXPECT_TEXT(rungs_last_kernel(handle), "mine");
+    EXPECT(rungs_set_kernel(handle, NULL) == RUNGS_SUCCESS, "the library's choice again");
 }
 
 static void test_calls_with_no_product(void) {
@@ -172,6 +195,7 @@ int main(void) {
     fill(b, 1);
 
     test_leading_dimensions();
+    test_own_descriptor();
     test_calls_with_no_product();
     test_sgemv();
     test_handles_and_names();

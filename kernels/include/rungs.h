@@ -53,6 +53,11 @@ RUNGS_API rungs_status rungs_set_math(rungs_handle handle, rungs_math math);
  * RUNGS_MATH_DEFAULT and RUNGS_MATH_FAST, until it is next set. */
 RUNGS_API rungs_status rungs_set_kernel(rungs_handle handle, const char *name);
 
+/* The same for a kernel of the caller's own, described as in rungs_kernel.h. The descriptor must
+ * stay as it is for as long as the handle lives. */
+struct rungs_kernel;
+RUNGS_API rungs_status rungs_set_descriptor(rungs_handle handle, const struct rungs_kernel *kernel);
+
 /* Queues C = alpha op(A) op(B) + beta C and returns without waiting. op(A) is m x k, op(B) is k x n
  * and C is m x n. The matrices are in device memory, aligned to 4 bytes, and C overlaps neither A
  * nor B. A leading dimension is the distance in floats between the starts of two rows (row-major)

@@ -81,7 +81,9 @@ typedef struct rungs_kernel {
 } rungs_kernel;
 
 /* Defines the descriptor of the file NN_<id>.cu, under the name that the registry looks for. */
+#ifndef RUNGS_KERNEL
 #define RUNGS_KERNEL(id) extern "C" const rungs_kernel rungs_kernel_##id
+#endif
 
 #ifdef __cplusplus
 }
