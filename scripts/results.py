@@ -230,10 +230,15 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
     )
 
 
-def read_results(path: Path) -> list[Result]:
+def read_rows(path: Path, required: set[str]) -> tuple[list[Record], str]:
+    """The rows that are results, and their decimal mark."""
     # A row that has neither is a note or a total.
-    records = [r for r in read_records(path, REQUIRED) if r.text("kernel") or r.text("outcome")]
+    records = [r for r in read_records(path, required) if r.text("kernel") or r.text("outcome")]
     if not records:
         raise InputError(f"{path}: a header, but no results")
-    mark = decimal_mark(r.text(column) for r in records for column in FIGURES)
+    return records, decimal_mark(r.text(column) for r in records for column in FIGURES)
+
+
+def read_results(path: Path) -> list[Result]:
+    records, mark = read_rows(path, REQUIRED)
     return [read_result(record, path, mark) for record in records]
