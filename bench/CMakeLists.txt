@@ -10,8 +10,11 @@ file(CONFIGURE OUTPUT deepbench_bytes.h CONTENT "${bytes}\n")
 add_library(harness STATIC
   accuracy_table.c blas.c cases.c check.c common.c contender.c csv.c display.c families.c gate.cu
   gpu.c info.c matrix.cu measure.c names.c once.c options.c output.c problem.c sizes.c stats.c
-  stream_check.c sustain.c sweep.c tolerance.c trial.c usage.c verify.c
+  stream_check.c sustain.c sweep.c sweep_command.c tolerance.c trial.c usage.c verify.c
   workload.c workload_table.c
+  diagnosis/diagnosis.c diagnosis/exam.c diagnosis/investigate.c diagnosis/marks.c
+  diagnosis/patterns.c diagnosis/remit.c diagnosis/specimen.c
+  own/loaded.c own/own.c own/probe.c own/report.c own/serve.c own/worker.c
   shapes/bare_list.c shapes/cells.c shapes/columns.c shapes/list.c shapes/load.c shapes/number.c
   shapes/random.c shapes/reader.c shapes/span.c shapes/table.c shapes/text_file.c shapes/trace.c)
 target_include_directories(harness PUBLIC . PRIVATE ../kernels ${CMAKE_CURRENT_BINARY_DIR})
@@ -19,3 +22,28 @@ target_link_libraries(harness PUBLIC rungs CUDA::cudart_static CUDA::cublas CUDA
 
 add_executable(sgemm-bench main.c)
 target_link_libraries(sgemm-bench PRIVATE harness)
+
+# What scripts/compile links a user's file with. The library's objects are for a file that began as
+# a copy of one of its kernels.
+add_library(rungs_own STATIC own/plugin/intercept.c own/plugin/launches.c $<TARGET_OBJECTS:rungs>)
+target_include_directories(rungs_own SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+set_target_properties(rungs_own PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden
+                                           ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(sgemm-bench rungs_own)
+
+# And how it calls nvcc, a word to a line.
+set(nvcc ${CMAKE_CUDA_COMPILER})
+if(CMAKE_CUDA_HOST_COMPILER)
+  list(APPEND nvcc -ccbin ${CMAKE_CUDA_HOST_COMPILER})
+endif()
+foreach(architecture IN LISTS CMAKE_CUDA_ARCHITECTURES)
+  string(REGEX REPLACE "-.*" "" number ${architecture})
+  if(NOT architecture MATCHES "-virtual$")
+    list(APPEND nvcc -gencode=arch=compute_${number},code=sm_${number})
+  endif()
+  if(NOT architecture MATCHES "-real$")
+    list(APPEND nvcc -gencode=arch=compute_${number},code=compute_${number})
+  endif()
+endforeach()
+list(JOIN nvcc "\n" words)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/nvcc-command.txt CONTENT "${words}\n")

@@ -19,10 +19,9 @@ static bool same_shape(const row *a, const row *b) {
 }
 
 /* Of the shapes on which anything ran. A family that Ctrl-C cut short is left out. */
-static grid largest_shape(const row *rows, int count) {
-    int kernels = 1;
-    while (kernels < count && rows[kernels].who != rows[0].who) kernels++;
-    const row *end = rows + (count - count % kernels), *largest = NULL;
+static grid largest_shape(const row *rows, int count, int kernels) {
+    const row *end = rows, *largest = NULL;
+    while (end + kernels <= rows + count && end[kernels - 1].index == end->index) end += kernels;
     for (const row *r = rows; r < end; r++)
         if (r->verdict.found.math != NULL &&
             (largest == NULL || problem_flops(&r->problem) > problem_flops(&largest->problem)))
@@ -53,14 +52,15 @@ static void print_cell(const row *r) {
 static void print_kernel(const grid *g, int kernel, int first, int end) {
     const row *leftmost = cell_at(g, first, kernel);
     bool any_guard = false;
-    printf("  %-18s %-10s", leftmost->who->name, row_math(leftmost));
+    const int width = kernel_width(g->rows, g->kernels);
+    printf("  %-*s %-10s", width, leftmost->who->name, row_math(leftmost));
     for (int family = first; family < end; family++) {
         print_cell(cell_at(g, family, kernel));
         any_guard |= cell_at(g, family, kernel)->verdict.found.recomputed > 0;
     }
     putchar('\n');
     if (!any_guard) return;
-    printf("    %-27s", "recomputed");
+    printf("    %-*s", width + 9, "recomputed");
     for (int family = first; family < end; family++)
         printf("%*.3g%%", CELL_WIDTH - 1,
                100 * cell_at(g, family, kernel)->verdict.found.recomputed);
@@ -73,7 +73,7 @@ static void print_grid(const grid *g) {
     for (int first = 0; first < g->families; first += FAMILIES_ACROSS) {
         const int end =
             first + FAMILIES_ACROSS < g->families ? first + FAMILIES_ACROSS : g->families;
-        printf("\n  %-18s %-10s", "kernel", "math");
+        printf("\n  %-*s %-10s", kernel_width(g->rows, g->kernels), "kernel", "math");
         for (int family = first; family < end; family++)
             printf("%*s", CELL_WIDTH, input_names[cell_at(g, family, 0)->problem.input]);
         putchar('\n');
@@ -101,10 +101,10 @@ static void print_troubles(const row *rows, int count) {
     }
 }
 
-void print_accuracy_table(const run_facts *run, const row *rows, int count) {
+void print_accuracy_table(const run_facts *run, const row *rows, int count, int kernels) {
     if (count == 0) return;
     print_conditions(run, &rows[0].problem);
-    const grid largest = largest_shape(rows, count);
+    const grid largest = largest_shape(rows, count, kernels);
     if (largest.families > 0) print_grid(&largest);
     putchar('\n');
     print_troubles(rows, count);

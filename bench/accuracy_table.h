@@ -5,6 +5,6 @@
 #include "row.h"
 
 /* Error and speedup by family on the largest problem, then whatever was not ok on any. */
-void print_accuracy_table(const run_facts *run, const row *rows, int count);
+void print_accuracy_table(const run_facts *run, const row *rows, int count, int kernels);
 
 #endif

@@ -5,10 +5,16 @@
 #include "contender.h"
 #include "options.h"
 
-/* Also `accuracy`, which is a sweep with other defaults, briefer timing and its own table. */
-int command_sweep(gpu *g, const options *chosen, const contender_list *kernels);
+struct own_kernel;
+
+/* Also `accuracy`, which is a sweep with other defaults, briefer timing and its own table. The
+ * user's own kernels have been timed already. */
+int command_sweep(gpu *g, const options *chosen, const contender_list *kernels,
+                  const struct own_kernel *own, int own_count);
 
 int command_check(gpu *g, const options *chosen, const contender_list *kernels);
+
+/* A user's file runs in this very process, where a profiler or a debugger sees it. */
 int command_once(gpu *g, const options *chosen, const contender_list *kernels);
 
 /* Opens the GPU itself, since it has something to show without one. */

@@ -27,11 +27,16 @@ static rungs_status queue_product(rungs_handle handle, const trial *t) {
                        b->data, b->stored.ld, p->beta, c->data, c->stored.ld);
 }
 
-static attempt run_rung(const contender *self, const gpu *g, const trial *t) {
-    MUST(rungs_set_kernel(g->rungs, self->name));
+attempt call_library(const gpu *g, const trial *t) {
     const rungs_status status = queue_product(g->rungs, t);
     if (status == RUNGS_OUT_OF_MEMORY) return (attempt){OUTCOME_SKIPPED, rungs_last_error()};
+    if (status == RUNGS_UNSUPPORTED) return (attempt){OUTCOME_UNSUPPORTED, rungs_last_error()};
     return failed_if(status == RUNGS_SUCCESS ? NULL : rungs_last_error());
+}
+
+static attempt run_rung(const contender *self, const gpu *g, const trial *t) {
+    MUST(rungs_set_kernel(g->rungs, self->name));
+    return call_library(g, t);
 }
 
 static route rung_last_route(const contender *self, const gpu *g) {
@@ -41,7 +46,8 @@ static route rung_last_route(const contender *self, const gpu *g) {
     return taken;
 }
 
-static const char *rung_unsupported(const contender *self) {
+static const char *rung_unsupported(const contender *self, const problem *p) {
+    (void)p;
     return rungs_check_support(self->name) == RUNGS_SUCCESS ? NULL : rungs_last_error();
 }
 

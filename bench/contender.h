@@ -1,4 +1,4 @@
-/* Anything that can be verified and timed: the library's kernels, and cuBLAS. */
+/* Anything that can be verified and timed: the library's kernels, cuBLAS, and users' files. */
 #ifndef BENCH_CONTENDER_H
 #define BENCH_CONTENDER_H
 
@@ -14,10 +14,11 @@ typedef struct contender {
     const char *name, *idea, *math;
     /* Queues the trial's product on the GPU's stream. */
     attempt (*run)(const struct contender *self, const gpu *g, const trial *t);
-    /* NULL, or why the GPU cannot run it. May be left out. */
-    const char *(*unsupported)(const struct contender *self);
+    /* NULL, or why it cannot run the problem on this GPU. May be left out. */
+    const char *(*unsupported)(const struct contender *self, const problem *p);
     /* That of its latest call. May be left out. */
     route (*last_route)(const struct contender *self, const gpu *g);
+    const struct loaded_kernel *own; /* NULL unless it is a user's file */
 } contender;
 
 enum { MAX_CONTENDERS = 64 };
@@ -31,6 +32,9 @@ typedef struct contender_list {
 extern const contender baseline;
 
 contender_list all_contenders(void);
+
+/* Queues the trial's product with whichever kernel the GPU's handle is set to. */
+attempt call_library(const gpu *g, const trial *t);
 
 bool is_cublas(const contender *who);
 

@@ -14,6 +14,10 @@ void show_progress(int index, int count, const char *title, const char *activity
     logged = index;
 }
 
+void show_activity(const char *title, const char *activity) {
+    if (isatty(STDERR_FILENO)) fprintf(stderr, "\r\033[K%s: %s", title, activity);
+}
+
 void clear_progress(void) {
     if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
 }
@@ -50,18 +54,26 @@ void print_legend(void) {
          "against FP64.");
 }
 
+int kernel_width(const row *rows, int count) {
+    int width = 18;
+    for (const row *r = rows; r < rows + count; r++)
+        if ((int)strlen(r->who->name) > width) width = (int)strlen(r->who->name);
+    return width;
+}
+
 void print_table(const run_facts *run, const row *rows, int count) {
     if (count == 0) return;
     print_conditions(run, &rows[0].problem);
+    const int width = kernel_width(rows, count);
     message heading = {""};
     for (const row *r = rows; r < rows + count; r++) {
         const message title = problem_and_input(&r->problem);
         if (strcmp(title.text, heading.text) != 0) {
-            printf("\n%s\n  %-18s %-10s", title.text, "kernel", "math");
+            printf("\n%s\n  %-*s %-10s", title.text, width, "kernel", "math");
             print_figure_names();
         }
         heading = title;
-        printf("  %-18s %-10s", r->who->name, row_math(r));
+        printf("  %-*s %-10s", width, r->who->name, row_math(r));
         print_figures(r);
     }
     print_legend();

@@ -6,6 +6,7 @@
 
 /* A terminal gets one line that is rewritten; a log gets a line for each `index`. */
 void show_progress(int index, int count, const char *title, const char *activity);
+void show_activity(const char *title, const char *activity); /* only on a terminal */
 void clear_progress(void);
 
 /* The card, and the settings that all the rows of a run share. */
@@ -15,6 +16,9 @@ void print_conditions(const run_facts *run, const problem *p);
 void print_figure_names(void);
 void print_figures(const row *r);
 void print_legend(void);
+
+/* For the column of kernels' names. */
+int kernel_width(const row *rows, int count);
 
 void print_table(const run_facts *run, const row *rows, int count);
 

@@ -68,6 +68,13 @@ static int choose_device(int device) {
     return EXIT_NO_GPU;
 }
 
+static void give_stream_to_libraries(const gpu *g) {
+    MUST(cublasSetStream(g->cublas, g->stream)); /* first, since it resets the workspace */
+    MUST(cublasSetWorkspace(g->cublas, g->cublas_workspace, CUBLAS_WORKSPACE_BYTES));
+    MUST(curandSetStream(g->curand, g->stream));
+    MUST(rungs_set_stream(g->rungs, g->stream));
+}
+
 static int open_libraries(gpu *g) {
     const cublasStatus_t status = cublasCreate(&g->cublas);
     if (status != CUBLAS_STATUS_SUCCESS) {
@@ -79,12 +86,9 @@ static int open_libraries(gpu *g) {
         return EXIT_NO_GPU;
     }
     MUST(cudaMalloc(&g->cublas_workspace, CUBLAS_WORKSPACE_BYTES));
-    MUST(cublasSetStream(g->cublas, g->stream)); /* first, since it resets the workspace */
-    MUST(cublasSetWorkspace(g->cublas, g->cublas_workspace, CUBLAS_WORKSPACE_BYTES));
     MUST(curandCreateGenerator(&g->curand, CURAND_RNG_PSEUDO_PHILOX4_32_10));
-    MUST(curandSetStream(g->curand, g->stream));
     MUST(rungs_create(&g->rungs));
-    MUST(rungs_set_stream(g->rungs, g->stream));
+    give_stream_to_libraries(g);
     return EXIT_OK;
 }
 
@@ -97,6 +101,8 @@ int gpu_open(gpu *g, int device) {
     struct cudaDeviceProp properties;
     MUST(cudaGetDeviceProperties(&properties, device));
     snprintf(g->name, sizeof g->name, "%s", properties.name);
+    const unsigned char *uuid = (const unsigned char *)properties.uuid.bytes;
+    snprintf(g->id, sizeof g->id, "GPU-%02x%02x%02x%02x", uuid[0], uuid[1], uuid[2], uuid[3]);
     MUST(cudaStreamCreateWithFlags(&g->stream, cudaStreamNonBlocking));
     MUST(cudaMalloc(&g->scratch, SCRATCH_BYTES));
     MUST(cudaMalloc((void **)&g->recomputed, sizeof *g->recomputed));
@@ -111,7 +117,19 @@ void gpu_close(gpu *g) {
     cudaFree(g->cublas_workspace);
     cudaFree(g->scratch);
     cudaFree(g->recomputed);
-    cudaStreamDestroy(g->stream);
+    if (g->stream != NULL) cudaStreamDestroy(g->stream);
+}
+
+void gpu_use_default_stream(gpu *g) {
+    cudaStream_t own = g->stream;
+    g->stream = NULL;
+    give_stream_to_libraries(g);
+    MUST(cudaStreamDestroy(own));
+}
+
+void gpu_copy(const gpu *g, void *to, const void *from, size_t bytes) {
+    MUST(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, g->stream));
+    MUST(cudaStreamSynchronize(g->stream));
 }
 
 int gpu_attribute(const gpu *g, enum cudaDeviceAttr attribute) {
@@ -134,6 +152,7 @@ peak_rates gpu_peak_rates(const gpu *g) {
 
 const char *gpu_finish(gpu *g) {
     const cudaError_t error = cudaDeviceSynchronize();
+    if (g->call_began != NULL) *g->call_began = 0;
     if (error == cudaSuccess) return NULL;
     g->lost = true;
     return cudaGetErrorString(error);

@@ -28,6 +28,7 @@ typedef struct peak_rates {
 typedef struct gpu {
     int device;
     char name[256];
+    char id[13]; /* the start of its UUID, which tells two cards of one model apart */
     cudaStream_t stream;
     rungs_handle rungs;
     cublasHandle_t cublas;
@@ -36,6 +37,8 @@ typedef struct gpu {
     void *scratch; /* SCRATCH_BYTES of device memory, for what the harness's own kernels find */
     uint64_t *recomputed; /* in device memory, for the library to count in */
     bool lost;            /* a kernel faulted, and CUDA refuses all further work */
+    /* NULL, or where a user's kernel notes when its call began. gpu_finish puts 0 there again. */
+    volatile double *call_began;
 } gpu;
 
 enum { SCRATCH_BYTES = 256 };
@@ -47,6 +50,12 @@ message version_text(version v);
 /* Returns an exit code, and says why if that is not EXIT_OK. */
 int gpu_open(gpu *g, int device);
 void gpu_close(gpu *g);
+
+/* Moves all later work to the legacy default stream. */
+void gpu_use_default_stream(gpu *g);
+
+/* In either direction, after the stream's earlier work. It waits for the copy. */
+void gpu_copy(const gpu *g, void *to, const void *from, size_t bytes);
 
 int gpu_attribute(const gpu *g, enum cudaDeviceAttr attribute);
 peak_rates gpu_peak_rates(const gpu *g);

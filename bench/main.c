@@ -3,6 +3,8 @@
 
 #include "commands.h"
 #include "csv.h"
+#include "output.h"
+#include "own/own.h"
 #include "shapes/load.h"
 
 static void list_kernels(void) {
@@ -20,15 +22,48 @@ static void list_problems(const options *chosen) {
     }
 }
 
-static int run_on_gpu(int (*run)(gpu *, const options *, const contender_list *),
-                      const options *chosen, const contender_list *kernels) {
+static int run_suite(const options *chosen, const contender_list *kernels, const own_kernel *own) {
     gpu g;
     int code = gpu_open(&g, chosen->device);
     if (code != EXIT_OK) return code;
     catch_interrupts();
-    code = run(&g, chosen, kernels);
+    if (chosen->command == COMMAND_CHECK)
+        code = command_check(&g, chosen, kernels);
+    else if (chosen->command == COMMAND_ONCE)
+        code = command_once(&g, chosen, kernels);
+    else
+        code = command_sweep(&g, chosen, kernels, own, chosen->own_count);
     gpu_close(&g);
     return code;
+}
+
+/* So that a user's kernels are not timed for nothing. */
+static bool can_write(const options *chosen) {
+    output out;
+    message why;
+    if (chosen->command == COMMAND_CHECK) return true;
+    const bool opened = output_open(&out, chosen->out, "sweep", &why);
+    if (opened)
+        output_close(&out);
+    else
+        complain("%s", why.text);
+    return opened;
+}
+
+static int run_on_gpu(const options *chosen, const contender_list *kernels) {
+    static own_kernel own[MAX_OWN_FILES];
+    if (chosen->own_count == 0 || chosen->command == COMMAND_ONCE)
+        return run_suite(chosen, kernels, own);
+    if (!can_write(chosen)) return EXIT_USAGE;
+    catch_interrupts();
+    int code = try_own_kernels(chosen, own);
+    if (chosen->command == COMMAND_CHECK) {
+        if (code == EXIT_OK && any_is_flawed(own, chosen->own_count)) code = EXIT_WRONG;
+    } else if (code == EXIT_OK || own[0].row_count > 0) { /* Ctrl-C keeps what was timed */
+        code = run_suite(chosen, kernels, own);
+    }
+    free_own_kernels(own, chosen->own_count);
+    return interrupted() ? EXIT_INTERRUPTED : code;
 }
 
 static int run_command(int argc, char **argv, options *chosen) {
@@ -51,9 +86,9 @@ static int run_command(int argc, char **argv, options *chosen) {
     setvbuf(stdout, NULL, _IOLBF, 0); /* so that a log of both streams is in order */
     switch (chosen->command) {
     case COMMAND_SWEEP:
-    case COMMAND_ACCURACY: return run_on_gpu(command_sweep, chosen, &kernels);
-    case COMMAND_CHECK: return run_on_gpu(command_check, chosen, &kernels);
-    case COMMAND_ONCE: return run_on_gpu(command_once, chosen, &kernels);
+    case COMMAND_ACCURACY:
+    case COMMAND_CHECK:
+    case COMMAND_ONCE: return run_on_gpu(chosen, &kernels);
     case COMMAND_INFO: return command_info(chosen);
     case COMMAND_LIST: list_kernels(); break;
     case COMMAND_HELP: fputs(usage, stdout); break;

@@ -17,6 +17,17 @@ typedef struct matrix {
     int64_t floats; /* in the allocation */
 } matrix;
 
+/* Longer than any padding, so that a line past the end starts inside the band. */
+enum { BAND_FLOATS = 4096 };
+
+/* With no memory yet. The count is even, since cuRAND makes normal values in pairs. */
+static inline matrix matrix_in_bands(const problem *p, matrix_role role) {
+    const storage s = problem_storage(p, role);
+    const int64_t floats = BAND_FLOATS + p->offset + s.matrices * s.stride + BAND_FLOATS;
+    const matrix x = {s, NULL, NULL, (floats + 1) / 2 * 2};
+    return x;
+}
+
 /* Where a float of the allocation lies, if it is an element. Lines count in the order of memory. */
 typedef struct position {
     int64_t matrix, line, place;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "commands.h"
+#include "own/loaded.h"
 #include "verify.h"
 
 static void call_once(gpu *g, trial *t, const contender *who, verdict *v) {
@@ -18,7 +19,7 @@ static void call_once(gpu *g, trial *t, const contender *who, verdict *v) {
     if (call.outcome != OUTCOME_OK) explain(&v->detail, "%s", call.reason);
 }
 
-int command_once(gpu *g, const options *chosen, const contender_list *kernels) {
+static int call_each(gpu *g, const options *chosen, const contender_list *kernels) {
     for (int index = 0; index < problem_count(chosen); index++) {
         const problem p = problem_at(chosen, index);
         const message title = problem_and_input(&p);
@@ -40,4 +41,16 @@ int command_once(gpu *g, const options *chosen, const contender_list *kernels) {
         if (v.outcome != OUTCOME_OK) return is_fault(v.outcome) ? EXIT_WRONG : EXIT_USAGE;
     }
     return EXIT_OK;
+}
+
+int command_once(gpu *g, const options *chosen, const contender_list *kernels) {
+    if (chosen->own_count == 0) return call_each(g, chosen, kernels);
+    loaded_kernel own;
+    message why;
+    if (!load_kernel(chosen->own_files[0], &own, &why)) {
+        complain("%s", why.text);
+        return EXIT_USAGE;
+    }
+    share_stream(g, &own);
+    return call_each(g, chosen, &(contender_list){{own.contender}, 1});
 }

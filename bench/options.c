@@ -118,6 +118,11 @@ static bool set_alpha(const setting *s) {
            refuse(s, "other than 0, which leaves no product to time");
 }
 
+static bool set_time_limit(const setting *s) {
+    float *limit = &s->chosen->time_limit;
+    return (read_float(s, limit) && *limit > 0) || refuse(s, "a number of seconds, such as 2.5");
+}
+
 static bool set_layout(const setting *s) {
     static const char *const words[] = {"row",       "row-major", "col",
                                         "col-major", "column",    "column-major"};
@@ -225,12 +230,28 @@ static const flag flags[] = {
     {"--out", set_out, SWEEPS},
     {"--dry-run", set_dry_run, SWEEPS | ONCE, TAKES_NOTHING},
     {"--random", set_random, CHECK},
+    {"--time-limit", set_time_limit, SWEEPS | CHECK},
 };
 
 static const char *const command_names[] = {"the sweep", "list", "info",
                                             "check",     "once", "accuracy"};
 
+static bool ends_with(const char *word, const char *ending) {
+    const size_t length = strlen(word);
+    return length >= strlen(ending) && strcmp(word + length - strlen(ending), ending) == 0;
+}
+
+static bool add_own_file(const char *word, options *chosen, message *why) {
+    if (chosen->own_count == MAX_OWN_FILES)
+        return explain(why, "a run takes at most %d files of kernels", MAX_OWN_FILES);
+    chosen->own_files[chosen->own_count++] = word;
+    return true;
+}
+
 static bool parse_command(const char *word, options *chosen, message *why) {
+    if (ends_with(word, ".so")) return add_own_file(word, chosen, why);
+    if (ends_with(word, ".cu"))
+        return explain(why, "%.200s must be compiled first: give it to scripts/run", word);
     if (chosen->command != COMMAND_SWEEP)
         return explain(why, "\"%.60s\" is not a flag, and %s takes nothing else", word,
                        command_names[chosen->command]);
@@ -242,8 +263,8 @@ static bool parse_command(const char *word, options *chosen, message *why) {
     }
     return explain(
         why,
-        "\"%.60s\" is not a command (accuracy, list, info, check or once). A flag's list takes "
-        "commas, not spaces",
+        "\"%.60s\" is not a command (accuracy, list, info, check or once) or a .cu file. A "
+        "flag's list takes commas, not spaces",
         word);
 }
 
@@ -307,7 +328,8 @@ static bool settle_sizes(options *chosen, message *why) {
     if (routine == ROUTINE_SGEMV)
         return parse_sgemv_sizes(text != NULL ? text : SGEMV_SIZES, &chosen->sizes, why);
     if (text == NULL && routine == ROUTINE_BATCHED) text = BATCHED_SIZES;
-    if (text == NULL) text = chosen->command == COMMAND_ACCURACY ? ACCURACY_SIZES : SWEEP_SIZES;
+    if (text == NULL && chosen->command == COMMAND_ACCURACY) text = ACCURACY_SIZES;
+    if (text == NULL) text = chosen->own_count > 0 ? OWN_SIZES : SWEEP_SIZES;
     return parse_sizes(text, &chosen->sizes, why);
 }
 
@@ -370,6 +392,41 @@ static bool settle_problems(options *chosen, const bool *given, message *why) {
                    count_problems(chosen), MAX_PROBLEMS);
 }
 
+/* `check` on a file is its exam, or with --sizes, takes the flags that `once` has for a problem. */
+static bool applies(const flag *f, const options *chosen) {
+    if (chosen->command != COMMAND_CHECK || chosen->own_count == 0)
+        return f->commands & 1 << chosen->command;
+    if (f->set == set_kernels || f->set == set_shapes || f->set == set_dry_run) return false;
+    if (chosen->sizes_text != NULL) return f->commands & ONCE || f->set == set_time_limit;
+    return f->commands & CHECK && f->set != set_input;
+}
+
+static bool check_flags_apply(const options *chosen, const bool *given, message *why) {
+    const char *of_what = "";
+    if (chosen->command == COMMAND_CHECK && chosen->own_count > 0)
+        of_what =
+            chosen->sizes_text != NULL ? " of a file with --sizes" : " of a file without --sizes";
+    for (int i = 0; i < COUNT_OF(flags); i++)
+        if (given[i] && !applies(&flags[i], chosen))
+            return explain(why, "%s does not apply to %s%s", flags[i].name,
+                           command_names[chosen->command], of_what);
+    return true;
+}
+
+static bool settle_own_files(options *chosen, const bool *given, message *why) {
+    if (chosen->own_count == 0)
+        return !was_given(given, "--time-limit") ||
+               explain(why, "--time-limit applies only to a .cu file of your own");
+    if (chosen->command == COMMAND_LIST || chosen->command == COMMAND_INFO)
+        return explain(why, "%s takes no file", command_names[chosen->command]);
+    if (chosen->command == COMMAND_ONCE && (chosen->own_count > 1 || chosen->kernels != NULL))
+        return explain(why, "once takes one file, or --kernels");
+    if (!was_given(given, "--layout") && chosen->shapes_source == NULL)
+        chosen->common.row_major = true;
+    if (!was_given(given, "--random")) chosen->random_shapes = 24;
+    return true;
+}
+
 /* For what depends on the command, or on another flag. */
 static bool settle_defaults(options *chosen, const bool *given, message *why) {
     const bool accuracy = chosen->command == COMMAND_ACCURACY;
@@ -389,6 +446,7 @@ bool parse_options(int argc, const char *const *argv, options *chosen, message *
     chosen->common = (problem){.alpha = 1, .seed = 1, .batch = 1, .incx = 1, .incy = 1, .calls = 1};
     chosen->batches = (batch_list){{1}, 1};
     chosen->random_shapes = 100;
+    chosen->time_limit = DEFAULT_TIME_LIMIT;
 
     bool given[COUNT_OF(flags)] = {false};
     for (int at = 1; at < argc; at++) {
@@ -402,11 +460,8 @@ bool parse_options(int argc, const char *const *argv, options *chosen, message *
                                                    : parse_command(argv[at], chosen, why);
         if (!understood) return false;
     }
-    for (int i = 0; i < COUNT_OF(flags); i++)
-        if (given[i] && !(flags[i].commands & 1 << chosen->command))
-            return explain(why, "%s does not apply to %s", flags[i].name,
-                           command_names[chosen->command]);
-    return settle_defaults(chosen, given, why) && settle_problems(chosen, given, why);
+    return check_flags_apply(chosen, given, why) && settle_own_files(chosen, given, why) &&
+           settle_defaults(chosen, given, why) && settle_problems(chosen, given, why);
 }
 
 void free_options(options *chosen) {

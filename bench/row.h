@@ -11,6 +11,7 @@ typedef struct row {
     verdict verdict;
     double baseline_rms_error;
     timing timing; /* only where the outcome is OUTCOME_OK */
+    int index;     /* the problem's place in the run */
 } row;
 
 /* What all the rows of a run share. */
@@ -21,6 +22,7 @@ typedef struct run_facts {
     bool warm_cache, sustained;
     char started[32]; /* UTC, as ISO 8601 */
     peak_rates peak;
+    const char *gpu_id;
 } run_facts;
 
 /* That of the kernel which really ran, for a contender that chooses among several. */

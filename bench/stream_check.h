@@ -1,11 +1,12 @@
-/* Work on any other stream than the one given would be timed as almost nothing. */
+/* Work on another stream would escape the timing events, and be timed as almost nothing. */
 #ifndef BENCH_STREAM_CHECK_H
 #define BENCH_STREAM_CHECK_H
 
 #include "gate.h"
 #include "verify.h"
 
-/* Changes the verdict only if the contender's work does not wait its turn, or faults. */
-void check_stream(gpu *g, gate *held, blas_routine routine, const contender *who, verdict *v);
+/* Makes the verdict wrong if the contender's work, on a problem of this size and routine, starts
+ * before the stream reaches it or ends after the stream has moved on. */
+void check_stream(gpu *g, gate *held, const problem *like, const contender *who, verdict *v);
 
 #endif

@@ -8,6 +8,7 @@ typedef struct math_class {
     double unit;      /* u, the relative error of one rounding */
     double roundings; /* c, how many there are beyond one for each k */
     double last_unit; /* of the one rounding to FP32, where the sums are wider; otherwise 0 */
+    double step;      /* between the smallest inputs, where that is not FP32's; otherwise 0 */
 } math_class;
 
 static const math_class classes[] = {
@@ -15,6 +16,8 @@ static const math_class classes[] = {
     {"fp64-sum", 0x1p-52, 3, 0x1p-24}, /* twice FP64's u, since the reference rounds as often */
     {"split-fp16", 0x1p-24, 12},
     {"tf32", 0x1p-11, 5}, /* each operand may be truncated, which costs 2 u */
+    {"fp16", 0x1p-11, 5, 0, 0x1p-24},
+    {"bf16", 0x1p-8, 5},
 };
 
 /* Plain FP32 reaches 0.3 here. The margin is for a C of few elements, whose error is one draw. */
@@ -30,13 +33,24 @@ bool is_math_class(const char *math) {
     return find_class(math) != NULL;
 }
 
+message math_class_names(void) {
+    message names = {""};
+    for (int i = 0; i < COUNT_OF(classes); i++) {
+        const message earlier = names;
+        explain(&names, "%.300s%s%s", earlier.text, i > 0 ? ", " : "", classes[i].name);
+    }
+    return names;
+}
+
 bool is_full_precision(const char *math) {
     return find_class(math)->unit <= 0x1p-24;
 }
 
-/* No product of two floats underflows in a wider sum. */
+/* No product of two floats underflows in a wider sum. An input that underflows is allowed for only
+ * where the other is at most 1. */
 static double underflow_error(const math_class *kind, const problem *p) {
-    return kind->last_unit > 0 ? 0x1p-149 : (fabs((double)p->alpha) * p->size.k + 2) * 0x1p-149;
+    const double terms = fabs((double)p->alpha) * p->size.k;
+    return kind->last_unit > 0 ? 0x1p-149 : (terms + 2) * 0x1p-149 + 2 * terms * kind->step;
 }
 
 error_bound element_bound(const char *math, const problem *p) {

@@ -14,6 +14,7 @@ typedef struct error_bound {
 
 /* False if the math class is unknown, and so cannot be verified. */
 bool is_math_class(const char *math);
+message math_class_names(void);
 
 /* Whether the class stands in for FP32, and is not just a lower precision to compare with. */
 bool is_full_precision(const char *math);

@@ -1,13 +1,5 @@
 #include "trial.h"
 
-/* Longer than any padding, so that a line past the end starts inside the band. */
-enum { BAND_FLOATS = 4096 };
-
-/* The count is even, since cuRAND makes normal values in pairs. */
-static int64_t allocation_floats(const problem *p, storage s) {
-    return (BAND_FLOATS + p->offset + s.matrices * s.stride + BAND_FLOATS + 1) / 2 * 2;
-}
-
 static int64_t dense_count(storage s) {
     return s.matrices * s.lines * s.length;
 }
@@ -30,8 +22,7 @@ static bool allocate(trial *t, bool with_reference) {
     const problem *p = &t->problem;
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
         matrix *x = &t->matrices[role];
-        x->stored = problem_storage(p, role);
-        x->floats = allocation_floats(p, x->stored);
+        *x = matrix_in_bands(p, role);
         if (cudaMalloc((void **)&x->allocation, x->floats * sizeof(float))) return false;
         x->data = x->allocation + BAND_FLOATS + p->offset;
         if (with_reference &&

@@ -24,11 +24,6 @@ _Static_assert(sizeof(evidence) <= SCRATCH_BYTES, "evidence is gathered in the s
 
 static const findings NOTHING_FOUND = {NULL, NAN, NAN, NAN};
 
-static void copy_to_host(const gpu *g, void *to, const void *from, size_t bytes) {
-    MUST(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, g->stream));
-    MUST(cudaStreamSynchronize(g->stream));
-}
-
 /* With no expectation, only the checksums. */
 static evidence gather(const gpu *g, const trial *t, const expectation *expected) {
     evidence *on_gpu = g->scratch, found;
@@ -37,7 +32,7 @@ static evidence gather(const gpu *g, const trial *t, const expectation *expected
         MUST(matrix_compare(&t->matrices[MATRIX_C], expected, &on_gpu->c, g->stream));
     for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++)
         MUST(matrix_checksum(&t->matrices[role], &on_gpu->checksums[role], g->stream));
-    copy_to_host(g, &found, on_gpu, sizeof found);
+    gpu_copy(g, &found, on_gpu, sizeof found);
     return found;
 }
 
@@ -65,11 +60,11 @@ static bool explain_first_outside(const gpu *g, const trial *t, const check *c,
     const position at = locate(x, index);
     float got = 0;
     double want = 0;
-    copy_to_host(g, &got, x->allocation + index, sizeof got);
+    gpu_copy(g, &got, x->allocation + index, sizeof got);
     if (c->answer != NULL)
         want = formula_at(c->answer, &x->stored, at);
     else
-        copy_to_host(g, &want, t->wide[MATRIX_C] + dense_index(&x->stored, at), sizeof want);
+        gpu_copy(g, &want, t->wide[MATRIX_C] + dense_index(&x->stored, at), sizeof want);
     return explain(
         why, "%s: %llu of %llu elements are wrong; the first, %s, is %.9g and should be %.9g",
         c->name, found->outside_bound, found->compared, output_name(t, at).text, got, want);
@@ -90,7 +85,7 @@ static double worst_error(const comparison *found) {
 
 static double share_recomputed(const gpu *g, const problem *p) {
     uint64_t outputs = 0;
-    copy_to_host(g, &outputs, g->recomputed, sizeof outputs);
+    gpu_copy(g, &outputs, g->recomputed, sizeof outputs);
     return (double)outputs / p->size.m / p->size.n / problem_batch(p);
 }
 
@@ -184,11 +179,11 @@ static void run_check(gpu *g, const trial *t, const check *c, const contender *c
     nvtxRangePop();
 }
 
-static void begin(const contender *contenders, int count, verdict *verdicts) {
+static void begin(const trial *t, const contender *contenders, int count, verdict *verdicts) {
     nvtxRangePushA("verify");
     for (int i = 0; i < count; i++) {
         const contender *who = &contenders[i];
-        const char *reason = who->unsupported != NULL ? who->unsupported(who) : NULL;
+        const char *reason = who->unsupported != NULL ? who->unsupported(who, &t->problem) : NULL;
         verdicts[i] =
             (verdict){reason != NULL ? OUTCOME_UNSUPPORTED : OUTCOME_OK, .found = NOTHING_FOUND};
         if (reason != NULL) explain(&verdicts[i].detail, "%s", reason);
@@ -216,7 +211,7 @@ static void check_own_input(gpu *g, trial *t, const contender *contenders, int c
 }
 
 void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *verdicts) {
-    begin(contenders, count, verdicts);
+    begin(t, contenders, count, verdicts);
     const problem given = t->problem;
     t->problem = exact_problem(&given);
     fill_with_integers(g, t);
@@ -250,11 +245,24 @@ void verify_next_input(gpu *g, trial *t, input_family input, const contender *co
 
 void verify_again(gpu *g, const trial *t, const contender *who, verdict *v) {
     run_check(g, t, &(check){"after being timed", DEMAND_BOUND}, who, 1, v);
+    if (v->outcome != OUTCOME_OK) v->right_on_shape = false;
+}
+
+void verify_on_new_input(gpu *g, trial *t, const contender *who, verdict *v) {
+    if (v->outcome != OUTCOME_OK) return;
+    const problem given = t->problem;
+    t->problem = exact_problem(&given);
+    t->problem.seed = ~given.seed;
+    fill_with_integers(g, t);
+    compute_reference(g, t);
+    run_check(g, t, &(check){"new input after being timed", DEMAND_EQUAL}, who, 1, v);
+    if (v->outcome != OUTCOME_OK) v->right_on_shape = false;
+    t->problem = given;
 }
 
 void verify_answer(gpu *g, const trial *t, const formula *answer, const contender *contenders,
                    int count, verdict *verdicts) {
-    begin(contenders, count, verdicts);
+    begin(t, contenders, count, verdicts);
     run_check(g, t, &(check){"known answer", DEMAND_EQUAL, answer}, contenders, count, verdicts);
     end(g, count, verdicts);
 }

@@ -22,6 +22,10 @@ typedef struct verdict {
     message detail;
 } verdict;
 
+static inline bool is_wrong_only_on_input(const verdict *v) {
+    return v->outcome == OUTCOME_WRONG && v->right_on_shape;
+}
+
 /* Runs the three checks on every contender, and leaves the problem's own input in the trial, which
  * needs room for the reference. If the GPU is lost, those not yet judged are skipped. */
 void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *verdicts);
@@ -32,6 +36,9 @@ void verify_next_input(gpu *g, trial *t, input_family input, const contender *co
 
 /* One more call on the input that verify() left, for a kernel that is right only at first. */
 void verify_again(gpu *g, const trial *t, const contender *who, verdict *v);
+
+/* Likewise, for one that has begun to replay its result. It replaces the trial's input. */
+void verify_on_new_input(gpu *g, trial *t, const contender *who, verdict *v);
 
 /* Checks that on the inputs already in the trial, every contender gives exactly the answer. */
 void verify_answer(gpu *g, const trial *t, const formula *answer, const contender *contenders,

@@ -31,7 +31,7 @@ MOST_PANELS = 24
 WORST_NAMED = 6
 CROWD = 500  # points, from which on they cover each other
 ROOFLINES_ACROSS = 3
-ABOVE_FP32_ROOF = {"split-fp16", "tf32"}
+ABOVE_FP32_ROOF = {"split-fp16", "tf32", "fp16", "bf16"}
 INK, FAINT, BEHIND = "#222222", "#b4b4b4", "#fbe9e7"
 
 

@@ -14,7 +14,7 @@ function(add_cpu_test name environment)
   set_tests_properties(cpu.${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
 endfunction()
 
-foreach(name IN ITEMS arguments cost csv options shapes sizes stats tolerance workload)
+foreach(name IN ITEMS arguments cost csv diagnosis exam options shapes sizes stats tolerance workload)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE harness_cpu)
   add_test(NAME host.${name} COMMAND test_${name})
@@ -73,3 +73,9 @@ foreach(path IN LISTS python_tests)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "RUNGS_BUILD=${PROJECT_BINARY_DIR}"
     ENVIRONMENT_MODIFICATION "PYTHONPATH=path_list_prepend:${PROJECT_SOURCE_DIR}/scripts")
 endforeach()
+
+add_cpu_test(own_kernels "" Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/own_kernels.py cpu)
+add_gpu_test(own_kernels Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/own_kernels.py gpu)
+list(JOIN CUDAToolkit_INCLUDE_DIRS ":" headers)
+set_tests_properties(cpu.own_kernels gpu.own_kernels PROPERTIES
+  ENVIRONMENT "RUNGS_BUILD=${PROJECT_BINARY_DIR};RUNGS_CUDA_HEADERS=${headers}")

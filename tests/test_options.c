@@ -132,13 +132,35 @@ static void test_repeat_flags(uint64_t *state) {
 }
 
 static void test_random_words(uint64_t *state) {
-    static const char *const words[] = {
-        "--sizes",  "--alpha",  "--beta",  "--pad",     "--offset",
-        "--transa", "--out",    "--seed=", "--dry-run", "check",
-        "once",     "-",        "--",      "=",         "T",
-        "0",        "7",        "-1",      "1e40",      "99999999999999999999",
-        "\xff",     "accuracy", "--input", "--load",    "sustained",
-        "huge,"};
+    static const char *const words[] = {"a.so",
+                                        "a.cu",
+                                        "--time-limit",
+                                        "--sizes",
+                                        "--alpha",
+                                        "--beta",
+                                        "--pad",
+                                        "--offset",
+                                        "--transa",
+                                        "--out",
+                                        "--seed=",
+                                        "--dry-run",
+                                        "check",
+                                        "once",
+                                        "-",
+                                        "--",
+                                        "=",
+                                        "T",
+                                        "0",
+                                        "7",
+                                        "-1",
+                                        "1e40",
+                                        "99999999999999999999",
+                                        "\xff",
+                                        "accuracy",
+                                        "--input",
+                                        "--load",
+                                        "sustained",
+                                        "huge,"};
     message line = {""};
     for (int i = random_below(state, 5); i > 0; i--) {
         const message before = line;
@@ -203,6 +225,29 @@ static void test_random_inputs(uint64_t *state) {
     }
 }
 
+static void test_own_files(void) {
+    EXPECT(parse("a.so --seed 2 b.so") && chosen.own_count == 2 && chosen.time_limit == 10,
+           why.text);
+    EXPECT(problem_at(&chosen, 0).row_major && problem_count(&chosen) == 6, "a file's defaults");
+    EXPECT(parse("a.so --layout col") && !problem_at(&chosen, 0).row_major, "as asked");
+    EXPECT(parse("a.so --shapes deepbench") && !problem_at(&chosen, 0).row_major, "as listed");
+    EXPECT(parse("a.so check --sizes 4 --beta 2 --time-limit .5") && chosen.time_limit == 0.5f,
+           why.text);
+    const char *const refused[][2] = {
+        {"a.cu", "give it to scripts/run"},
+        {"--time-limit 5", "only to a .cu file"},
+        {"a.so --time-limit 0", "a number of seconds"},
+        {"a.so --time-limit inf", "a number of seconds"},
+        {"check a.so --beta 2", "--beta does not apply to check of a file without --sizes"},
+        {"check a.so --sizes 4 --random 3", "--random does not apply"},
+        {"check a.so --kernels naive", "--kernels does not apply"},
+        {"once a.so b.so", "once takes one file"},
+        {"list a.so", "list takes no file"},
+    };
+    for (int i = 0; i < COUNT_OF(refused); i++)
+        if (EXPECT(!parse(refused[i][0]), refused[i][0])) EXPECT_TEXT(why.text, refused[i][1]);
+}
+
 static void test_default_kernels(void) {
     contender_list kernels;
     EXPECT(choose_contenders(NULL, &kernels, &why) && kernels.count == all_contenders().count - 1 &&
@@ -214,6 +259,7 @@ int main(void) {
     test_examples();
     test_routines();
     test_flags_fill_in_shapes();
+    test_own_files();
     test_default_kernels();
     uint64_t state = 1;
     for (int i = 0; i < 5000; i++) {

@@ -21,7 +21,7 @@ static int run_command(const char *word, const char *inputs, const contender_lis
     const char *const argv[] = {"", "--sizes", "20", "--out", path, "--input", inputs, word};
     message why;
     MUST(!parse_options(COUNT_OF(argv), argv, &chosen, &why));
-    const int code = command_sweep(&g, &chosen, kernels);
+    const int code = command_sweep(&g, &chosen, kernels, NULL, 0);
 
     memset(lines, 0, sizeof lines);
     FILE *file = fopen(path, "r");

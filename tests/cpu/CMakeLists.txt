@@ -32,6 +32,7 @@ target_link_libraries(harness_cpu PUBLIC rungs_cpu m ${CMAKE_DL_LIBS})
 
 add_executable(sgemm-bench-cpu ${PROJECT_SOURCE_DIR}/bench/main.c)
 target_link_libraries(sgemm-bench-cpu PRIVATE harness_cpu)
+set_target_properties(sgemm-bench-cpu PROPERTIES ENABLE_EXPORTS ON) # for the files that it loads
 
 add_executable(test_emulator test_emulator.cpp)
 target_include_directories(test_emulator PRIVATE . .. ${PROJECT_SOURCE_DIR}/kernels)

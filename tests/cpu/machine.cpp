@@ -69,7 +69,19 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int /*device
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attr, const void * /*func*/) {
     attr->ptxVersion = capability();
+    attr->maxThreadsPerBlock = 1024;
+    attr->maxDynamicSharedSizeBytes = 48 << 10;
     return machine_is("no-code") ? cudaErrorNoKernelImageForDevice : start_up();
+}
+
+extern "C" cudaError_t cudaFuncGetName(const char ** /*name*/, const void * /*func*/) {
+    return cudaErrorNotSupported;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int * /*numBlocks*/,
+                                                          const void * /*func*/, int /*blockSize*/,
+                                                          size_t /*dynamicSMemSize*/) {
+    return cudaErrorNotSupported;
 }
 
 const char *cudaGetErrorString(cudaError_t error) {

@@ -144,17 +144,20 @@ bool run_cluster(Cluster &c) {
     return c.all.members == 0;
 }
 
-bool reverse_requested() {
+bool order_is(const char *name) {
     const char *order = getenv("CPU_GPU_ORDER");
-    return order != nullptr && strcmp(order, "reverse") == 0;
+    return order != nullptr && strcmp(order, name) == 0;
 }
 
 } // namespace
 
-bool reverse_order = reverse_requested();
+bool reverse_order = order_is("reverse");
 
 bool run_grid(const cudaLaunchConfig_t &config, unsigned cluster_blocks,
               const std::function<void()> &kernel) {
+    static const bool order_varies = order_is("varying");
+    static unsigned launches;
+    if (order_varies) reverse_order = launches++ % 3 == 0;
     gridDim = config.gridDim;
     blockDim = config.blockDim;
     Cluster c = {kernel, std::vector<Block>(cluster_blocks)};

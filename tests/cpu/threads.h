@@ -12,6 +12,7 @@ inline dim3 blockDim, gridDim;
 namespace cpu {
 
 // Whether threads and blocks run from last to first. Starts true if CPU_GPU_ORDER is "reverse".
+// If that is "varying", it is true for every third launch, so that a race varies as on a GPU.
 extern bool reverse_order;
 
 // False if a block deadlocked.

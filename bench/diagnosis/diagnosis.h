@@ -1,0 +1,68 @@
+/* What is wrong with a kernel on one problem. It holds no pointer that is ever followed, so that it
+ * can be sent from one process to another. */
+#ifndef BENCH_DIAGNOSIS_H
+#define BENCH_DIAGNOSIS_H
+
+#include "own/plugin/plugin.h"
+#include "problem.h"
+
+typedef enum flaw {
+    FLAW_NONE,
+    FLAW_NOT_TRIED, /* the problem is not for this kernel, or does not fit */
+    /* The call did not come to its end. */
+    FLAW_REFUSED,
+    FLAW_FAULT,
+    FLAW_CRASH,
+    FLAW_TOO_SLOW,
+    /* It did, and was wrong. */
+    FLAW_WRITES_INPUT,
+    FLAW_WRITES_OUTSIDE,
+    FLAW_READS_OUTSIDE,
+    FLAW_READS_OLD_C,
+    FLAW_UNWRITTEN,
+    FLAW_NAN,
+    FLAW_ZEROS,
+    FLAW_SCALARS,
+    FLAW_TRANSPOSED,
+    FLAW_PART_OF_K,
+    FLAW_PRECISION,
+    FLAW_REPLAYS,
+    FLAW_UNSTEADY,
+    FLAW_STREAM,
+    FLAW_UNEXPLAINED
+} flaw;
+
+/* Each character stands for a block of C, and shows the worst in it. */
+enum { MAP_ROWS = 16, MAP_COLS = 32 };
+typedef struct map_of_c {
+    char lines[MAP_ROWS][MAP_COLS + 1];
+    int line_count, block_rows, block_cols; /* no lines: there is no map */
+} map_of_c;
+
+typedef struct diagnosis {
+    flaw flaw;
+    int variety; /* two diagnoses with the same flaw and variety tell the same story */
+    message finding, advice, facts; /* the last two may be empty */
+    map_of_c map;
+    launch_log launches;
+} diagnosis;
+
+static inline bool is_flawed(const diagnosis *d) {
+    return d->flaw > FLAW_NOT_TRIED;
+}
+
+static inline outcome outcome_of(const diagnosis *d) {
+    return d->flaw <= FLAW_TOO_SLOW ? OUTCOME_FAILED : OUTCOME_WRONG;
+}
+
+/* Sets the flaw and the finding, and returns true. */
+bool diagnose(diagnosis *d, flaw found, int variety, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* From the log's refused launch, or failing that from CUDA's own words. */
+void diagnose_refusal(diagnosis *d, const char *reason);
+
+/* For a kernel that ended CUDA's context. */
+void diagnose_fault(diagnosis *d, const char *reason);
+
+#endif

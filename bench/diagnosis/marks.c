@@ -1,0 +1,207 @@
+#include "marks.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char SIGNS[MARK_KINDS + 1] = ".xN-";
+
+void mark_outputs(marked_call *c, error_bound bound) {
+    const shape size = c->given.problem.size;
+    memset(c->with_mark, 0, sizeof c->with_mark);
+    for (int64_t row = 0, i = 0; row < size.m; row++) {
+        for (int col = 0; col < size.n; col++, i++) {
+            const float *got = entry(&c->left.at[MATRIX_C], row, col);
+            mark m = isnan(*got) ? MARK_NAN : MARK_WRONG;
+            if (is_exempt(c->magnitudes[i]) ||
+                is_acceptable(bound, *got, c->wanted[i], c->magnitudes[i]))
+                m = MARK_RIGHT;
+            else if (m == MARK_WRONG && *got == *entry(&c->given.at[MATRIX_C], row, col))
+                m = MARK_UNWRITTEN;
+            c->marks[i] = (unsigned char)m;
+            c->with_mark[m]++;
+        }
+    }
+}
+
+/* A power of two, so that the edges of a kernel's tiles fall between the blocks. */
+static int block_side(int side, int most_blocks) {
+    int block = 1;
+    while ((side + block - 1) / block > most_blocks) block *= 2;
+    return block;
+}
+
+static void draw_map(const marked_call *c, map_of_c *map) {
+    const shape size = c->given.problem.size;
+    *map = (map_of_c){.block_rows = block_side(size.m, MAP_ROWS),
+                      .block_cols = block_side(size.n, MAP_COLS)};
+    map->line_count = (size.m + map->block_rows - 1) / map->block_rows;
+    for (int64_t i = 0; i < count_outputs(c); i++) {
+        char *sign = &map->lines[i / size.n / map->block_rows][i % size.n / map->block_cols];
+        if (*sign == '\0' || strchr(SIGNS, *sign) - SIGNS < c->marks[i]) *sign = SIGNS[c->marks[i]];
+    }
+}
+
+void show_wrong_outputs(const marked_call *c, diagnosis *d) {
+    if (count_wrong(c) == 0) return;
+    draw_map(c, &d->map);
+    const int n = c->given.problem.size.n;
+    int64_t i = 0;
+    while (c->marks[i] == MARK_RIGHT) i++;
+    explain(&d->facts,
+            "%" PRId64 " of %" PRId64 " outputs are wrong. The first, C(%" PRId64 ", %" PRId64
+            "), %s %.9g and should be %.9g",
+            count_wrong(c), count_outputs(c), i / n, i % n,
+            c->marks[i] == MARK_UNWRITTEN ? "is still" : "is", output_at(&c->left, i),
+            c->wanted[i]);
+}
+
+/* The smallest box around some outputs. */
+typedef struct box {
+    int64_t top, bottom, left, right, count;
+    bool on_diagonal;
+} box;
+
+static box box_around(const marked_call *c, bool unwritten) {
+    const int n = c->given.problem.size.n;
+    box b = {INT64_MAX, -1, INT64_MAX, -1, 0, true};
+    for (int64_t i = 0; i < count_outputs(c); i++) {
+        const int64_t row = i / n, col = i % n;
+        const bool changed = output_at(&c->left, i) != output_at(&c->given, i);
+        if (unwritten ? c->marks[i] != MARK_UNWRITTEN : !changed) continue;
+        if (b.count++ == 0) b.top = row;
+        b.bottom = row;
+        if (col < b.left) b.left = col;
+        if (col > b.right) b.right = col;
+        b.on_diagonal &= row == col;
+    }
+    return b;
+}
+
+static bool is_full(box b) {
+    return b.count == (b.bottom - b.top + 1) * (b.right - b.left + 1);
+}
+
+static message range_name(const char *noun, int64_t first, int64_t last) {
+    message name;
+    if (first == last)
+        explain(&name, "%s %" PRId64, noun, first);
+    else
+        explain(&name, "%ss %" PRId64 " to %" PRId64, noun, first, last);
+    return name;
+}
+
+static message box_name(box b, shape size) {
+    const message rows = range_name("row", b.top, b.bottom),
+                  cols = range_name("column", b.left, b.right);
+    if (b.left == 0 && b.right == size.n - 1) return rows;
+    if (b.top == 0 && b.bottom == size.m - 1) return cols;
+    message name;
+    explain(&name, "%.100s of %.100s", cols.text, rows.text);
+    return name;
+}
+
+static bool may_be_1d(const launch_log *log) {
+    for (const launch_record *r = log->at; r < log->at + log->count; r++)
+        if (r->grid[1] > 1 || r->block[1] > 1) return false;
+    return true;
+}
+
+static bool find_single_line(box written, shape size, diagnosis *d) {
+    const bool one_row = written.bottom == 0, one_column = written.right == 0;
+    if (!is_full(written) || one_row == one_column || size.m == 1 || size.n == 1) return false;
+    const bool is_1d = may_be_1d(&d->launches);
+    if (is_1d)
+        explain(&d->advice, "A plain number in <<< >>> gives only x, so threadIdx.y and blockIdx.y "
+                            "are always 0. Use a dim3 for both the grid and the block.");
+    return diagnose(d, FLAW_UNWRITTEN, one_row ? 1 : 2, "only %s of C was written%s",
+                    box_name(written, size).text, is_1d ? ": is the launch 1D?" : "");
+}
+
+bool find_unwritten(const marked_call *c, diagnosis *d) {
+    if (c->with_mark[MARK_UNWRITTEN] == 0) return false;
+    const shape size = c->given.problem.size;
+    const box written = box_around(c, false), missed = box_around(c, true);
+    if (written.count == 0)
+        return diagnose(d, FLAW_UNWRITTEN, 0, "C was never written%s",
+                        d->launches.count == 0 ? ", and no kernel was seen to be launched" : "");
+    if (count_wrong(c) > 2 * missed.count)
+        return false; /* they may have kept their values by chance */
+    if (find_single_line(written, size, d)) return true;
+    if (written.on_diagonal && written.count > 1) {
+        explain(&d->advice, "Are the row and the column made from the same index?");
+        return diagnose(d, FLAW_UNWRITTEN, 3, "only the diagonal of C was written");
+    }
+    const bool at_corner = written.top == 0 && written.left == 0;
+    if (at_corner && is_full(written))
+        explain(&d->advice, "Does the grid cover all of C, with its sides rounded up?");
+    if (is_full(missed))
+        return diagnose(d, FLAW_UNWRITTEN, 4, "it never wrote %s of C",
+                        box_name(missed, size).text);
+    if (is_full(written))
+        return diagnose(d, FLAW_UNWRITTEN, 5, "it wrote only %s of C",
+                        box_name(written, size).text);
+    return diagnose(d, FLAW_UNWRITTEN, 6, "it never wrote %" PRId64 " outputs, which lie in %s",
+                    missed.count, box_name(missed, size).text);
+}
+
+/* What differs in an allocation. The distances are those of the furthest floats. */
+typedef struct changes {
+    int64_t before, after, in_padding, elements, zeroed;
+} changes;
+
+static changes find_changes(const matrix *given, const matrix *left, bool is_output) {
+    changes found = {0};
+    const int64_t start = given->data - given->allocation, end = end_of_elements(given);
+    const bool has_padding = given->stored.ld > given->stored.length;
+    if (!is_output && same_bits(given->allocation, left->allocation, given->floats)) return found;
+    for (int64_t i = 0; i < given->floats; i++) {
+        if (i == start && is_output && !has_padding) i = end;
+        if (same_bits(given->allocation + i, left->allocation + i, 1)) continue;
+        if (i < start) {
+            if (found.before == 0) found.before = start - i;
+        } else if (i >= end) {
+            found.after = i - end + 1;
+        } else if (!locate(given, i).is_element) {
+            found.in_padding++;
+        } else if (!is_output) {
+            found.elements++;
+            found.zeroed += left->allocation[i] == 0;
+        }
+    }
+    return found;
+}
+
+static bool find_writes_around(const marked_call *c, matrix_role role, diagnosis *d) {
+    const matrix *x = &c->given.at[role];
+    const changes found = find_changes(x, &c->left.at[role], role == MATRIX_C);
+    const char name = "ABC"[role];
+    const int64_t elements = x->stored.lines * x->stored.length;
+    if (found.elements > 0) {
+        explain(&d->advice, "A and B belong to the caller. Declare them const.");
+        if (found.zeroed == elements)
+            return diagnose(d, FLAW_WRITES_INPUT, role, "it zeroed its input %c", name);
+        return diagnose(d, FLAW_WRITES_INPUT, role,
+                        "it changed %" PRId64 " of the %" PRId64 " elements of its input %c",
+                        found.elements, elements, name);
+    }
+    if (found.in_padding > 0 && found.after == 0)
+        return diagnose(d, FLAW_WRITES_OUTSIDE, role,
+                        "it wrote %" PRId64 " floats in the padding between the lines of %c",
+                        found.in_padding, name);
+    if (found.after == 0 && found.before == 0) return false;
+    const bool past_end = found.after > 0;
+    const int64_t distance = past_end ? found.after : found.before;
+    if (past_end && role == MATRIX_C)
+        explain(&d->advice, "Threads beyond the edge of C must not store. Is there a bounds "
+                            "guard?\nif (row < m && col < n)");
+    /* The band may have ended before the writes did. */
+    const char *as_far_as = distance + x->stored.ld > BAND_FLOATS ? "at least" : "up to";
+    return diagnose(d, FLAW_WRITES_OUTSIDE, role,
+                    "it overran %c: it wrote %s %" PRId64 " float%s %s", name, as_far_as, distance,
+                    plural(distance), past_end ? "past the end" : "before the start");
+}
+
+bool find_stray_writes(const marked_call *c, diagnosis *d) {
+    return find_writes_around(c, MATRIX_C, d) || find_writes_around(c, MATRIX_A, d) ||
+           find_writes_around(c, MATRIX_B, d);
+}

@@ -1,0 +1,15 @@
+/* What a wrong result is, if it is the right answer to some other question. */
+#ifndef BENCH_DIAGNOSIS_PATTERNS_H
+#define BENCH_DIAGNOSIS_PATTERNS_H
+
+#include "marks.h"
+
+/* For a call on integers, whose wrong outputs must fit a pattern exactly. */
+bool find_pattern(const marked_call *c, diagnosis *d);
+
+/* For a call on fractions: whether its errors look like rounding, to at least so many bits. */
+bool find_low_precision(const marked_call *c, int fewest_bits, const char *math, diagnosis *d);
+
+double rms_error_of(const marked_call *c);
+
+#endif

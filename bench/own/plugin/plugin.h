@@ -1,0 +1,62 @@
+/* What a compiled file of a user's gives the benchmark. adapter.cuh fills it in. */
+#ifndef BENCH_OWN_PLUGIN_H
+#define BENCH_OWN_PLUGIN_H
+
+#include <cuda_runtime_api.h>
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* adapter.cuh's function. Its number rises with any change to the structs below, so that a stale
+ * library is refused. */
+#define OWN_PLUGIN_SYMBOL "rungs_own_plugin_1"
+
+/* The problems that a kernel is meant for, in its own row-major terms. */
+typedef struct own_limits {
+    int m_multiple, n_multiple, k_multiple, max_side;
+    bool square_only, no_alpha_beta;
+} own_limits;
+
+typedef struct launch_record {
+    const void *kernel;
+    unsigned grid[3], block[3];
+    size_t dynamic_shared_bytes;
+    cudaError_t error;
+    /* The rest is filled in by own_describe_launches. It stays 0 where CUDA will not say. */
+    char name[120];
+    int registers, static_shared_bytes, local_bytes;
+    int most_threads, most_dynamic_shared_bytes;
+    int resident_blocks, most_resident_threads; /* on a multiprocessor */
+} launch_record;
+
+/* The first launch of each kernel, or its first that was refused. */
+enum { MOST_RECORDED_KERNELS = 4 };
+typedef struct launch_log {
+    launch_record at[MOST_RECORDED_KERNELS];
+    int count;
+} launch_log;
+
+typedef cudaError_t own_launcher(int m, int n, int k, float alpha, float *a, float *b, float beta,
+                                 float *c, cudaStream_t stream);
+
+typedef struct own_plugin {
+    const char *source, *math; /* the math is NULL unless it is declared */
+    own_limits limits;
+    own_launcher *launcher; /* NULL if the file has none */
+    bool takes_stream;
+    launch_log *launches;
+    void (*describe_launches)(void);
+} own_plugin;
+
+/* These are linked into each compiled file (launches.c), beside its own copy of the runtime. */
+extern launch_log own_launches;
+cudaError_t own_note_launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
+                            cudaError_t error);
+void own_describe_launches(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
