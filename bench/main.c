@@ -58,7 +58,7 @@ static int run_on_gpu(const options *chosen, const contender_list *kernels) {
     catch_interrupts();
     int code = try_own_kernels(chosen, own);
     if (chosen->command == COMMAND_CHECK) {
-        if (code == EXIT_OK && any_is_flawed(own, chosen->own_count)) code = EXIT_WRONG;
+        if (code == EXIT_OK) code = code_of_check(own, chosen->own_count);
     } else if (code == EXIT_OK || own[0].row_count > 0) { /* Ctrl-C keeps what was timed */
         code = run_suite(chosen, kernels, own);
     }

@@ -9,7 +9,7 @@ import argparse
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +25,7 @@ VERSIONS = {
 }
 MOVE_CUBLAS = {"cards", "settings", "cuBLAS versions"}
 LEAST_PERCENT = 3.0  # the samples of one run can agree more closely than two runs do
+MOST_DRIFT = 0.05  # of cuBLAS's time, that counts as noise
 MOST_LISTED = 5  # of the rows that only one file has
 
 
@@ -69,12 +70,18 @@ class Pair:
         return math.log(self.new.timing.us / self.old.timing.us)
 
     @property
-    def noise(self) -> float:
-        """Both spreads, plus how far cuBLAS moved, if it had no reason to."""
+    def drift(self) -> float:
+        """The same for cuBLAS's time, or 0 if that had a reason to change."""
         assert self.old.timing and self.new.timing
-        is_control = not {what for what, _, _ in self.differences} & MOVE_CUBLAS
-        drift = abs(math.log(self.new.timing.cublas_us / self.old.timing.cublas_us))
-        return math.hypot(self.old.timing.spread, self.new.timing.spread) + drift * is_control
+        if {what for what, _, _ in self.differences} & MOVE_CUBLAS:
+            return 0
+        return math.log(self.new.timing.cublas_us / self.old.timing.cublas_us)
+
+    @property
+    def noise(self) -> float:
+        assert self.old.timing and self.new.timing
+        spreads = math.hypot(self.old.timing.spread, self.new.timing.spread)
+        return spreads + min(abs(self.drift), MOST_DRIFT)
 
     def verdict(self, least: float) -> str:
         if self.old.timing and self.new.timing:
@@ -171,17 +178,18 @@ def warn_of_lone_rows(rows: list[Row], path: Path) -> None:
         warn(f"only {path} has {len(rows)} of the rows: {listed}")
 
 
-def mean_change(pairs: Iterable[Pair]) -> str:
-    changes = [pair.change for pair in pairs if pair.old.timing and pair.new.timing]
-    if not changes:
-        return ""
-    return f" Time, as a geometric mean: {math.expm1(sum(changes) / len(changes)):+.1%}."
+def typical(logarithms: list[float]) -> float:
+    """Their geometric mean, as a change."""
+    return math.expm1(sum(logarithms) / len(logarithms)) if logarithms else 0
 
 
 def compare(old_path: Path, new_path: Path, least: float) -> int:
     pairs, only_old, only_new = match(old_path, new_path)
     for what, old, new in dict.fromkeys(d for pair in pairs for d in pair.differences):
         warn(f"the {what} differ: {old}, then {new}")
+    timed = [pair for pair in pairs if pair.old.timing and pair.new.timing]
+    if abs(drift := typical([pair.drift for pair in timed])) > MOST_DRIFT / 2:
+        warn(f"cuBLAS's own time changed by {drift:+.1%}. Was the card hot, or shared?")
     warn_of_lone_rows(only_old, old_path)
     warn_of_lone_rows(only_new, new_path)
 
@@ -194,7 +202,8 @@ def compare(old_path: Path, new_path: Path, least: float) -> int:
         for pair in verdicts[name]:
             print(f"{name:7} {pair}")
     counts = ", ".join(f"{len(found)} {name}" for name, found in verdicts.items() if found)
-    print(f"Rows matched: {counts}.{mean_change(pairs)}")
+    mean = f" Time, as a geometric mean: {typical([pair.change for pair in timed]):+.1%}."
+    print(f"Rows matched: {counts}.{mean if timed else ''}")
     return 1 if verdicts["slower"] or verdicts["broken"] else 0
 
 

@@ -42,9 +42,19 @@ WRONG = {
     "too_much_shared": ["CUDA refused a launch: it asks for 65536 bytes of dynamic shared"],
     "illegal_address": ["it faulted on the GPU: an illegal memory access"],
     "crashes": ["its host code crashed: Segmentation fault"],
+    "checks_its_launch": ["CUDA refused a launch: a block has 4096 threads"],
+    "checks_its_fault": ["it faulted on the GPU: an illegal memory access"],
+    "block_1d": ["only row 0 of C was computed, and the rest is 0: is the launch 1D?"],
+    "exits_at_load": ["its host code exited with status 7", "before any call"],
     "exits": ["its host code exited with status 7"],
 }
-NEED_GPU = {"unjoined_stream", "illegal_address", "blocking_stream"}
+NEED_GPU = {
+    "unjoined_stream",
+    "illegal_address",
+    "blocking_stream",
+    "checks_its_launch",
+    "checks_its_fault",
+}
 
 # Copies of the suite's own kernels are the test of full descriptors.
 DESCRIPTORS = ["03_tiled", *["08_fp64_mma", "09_split_fp16"] * ON_GPU]
@@ -125,7 +135,7 @@ class Exam(unittest.TestCase):
             print(report)
             with self.subTest(name):
                 headline, *parts = WRONG[name]
-                self.assertRegex(report, rf"{name}\.cu (is wrong|failed): {re.escape(headline)}")
+                self.assertRegex(report, rf"{name}\S* (is wrong|failed): {re.escape(headline)}")
                 for part in parts:
                     self.assertIn(part, " ".join(report.split()))
                 self.assertEqual(status, 1)
@@ -192,7 +202,7 @@ class Sweep(InFolder):
         self.assertEqual(self.rows[0]["layout"], "col")
 
     def test_the_others_run_after_any_failure(self):
-        broken = ["crashes", "no_bounds_guard", *["illegal_address"] * ON_GPU]
+        broken = ["crashes", "exits_at_load", "no_bounds_guard", *["illegal_address"] * ON_GPU]
         _, outcomes = self.sweep([*broken, "tiled"], "--kernels tiled --sizes 32", 1)
         self.assertEqual(outcomes.pop("no_bounds_guard.cu"), ["wrong"])  # though not at this size
         self.assertEqual((outcomes.pop("tiled.cu"), outcomes.pop("tiled")), (["ok"], ["ok"]))
@@ -222,6 +232,11 @@ class Sweep(InFolder):
             running.send_signal(signal.SIGINT)
             self.assertEqual(running.communicate(timeout=60)[0], "")
         self.assertEqual(running.returncode, 130)
+
+    def test_a_check_of_nothing_is_no_pass(self):
+        status, report = check("round_sizes_only", "--sizes", "20")
+        self.assertIn("was not tried: its m must be a multiple of 16", report)
+        self.assertEqual(status, 2)
 
     def test_once_runs_the_file_alone(self):
         done = self.execute(BENCH, "once", libraries["my_kernel"], "--sizes", "20")

@@ -49,7 +49,7 @@ class Compare(InFolder):
             ({}, {"median_us": 1020}),
             ({"spread": 0.08}, {"median_us": 1060}),
             ({}, {"median_us": 1060, "spread": 0.08}),
-            ({}, {"median_us": 1060, "cublas_us": 530.5}),  # the whole card slowed
+            ({}, {"median_us": 1050, "cublas_us": 525.5}),  # the whole card slowed
         ]:
             self.assertIn("1 unchanged", self.compare([old], [new]).stdout)
         self.compare([{}], [{"median_us": 1020}], "--least", "1", status=1)
@@ -62,6 +62,10 @@ class Compare(InFolder):
             self.assertRegex(
                 done.stderr, f"warning: the .* differ: .*then .*{next(iter(reason.values()))}"
             )
+
+    def test_a_card_that_slowed_far_is_no_excuse(self):
+        done = self.compare([{}], [{"median_us": 2001, "cublas_us": 1001}], status=1)
+        self.assertIn("cuBLAS's own time changed by +100.0%", done.stderr)
 
     def test_another_card_of_the_same_model(self):
         self.assertIn("GPU-01, then GPU-02", self.compare([{}], [{"gpu_id": "GPU-02"}]).stderr)

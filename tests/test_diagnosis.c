@@ -137,6 +137,7 @@ static const struct {
     {"8 bits", &plain, FLAW_PRECISION, "about 8 bits"},
     {"16 bits", &scaled, FLAW_PRECISION, "bits of precision"},
     {"16 bits", &plain, FLAW_PRECISION, "about 16 bits"},
+    {"sums in 11 bits", &deep, FLAW_PRECISION, "sums or stores in half precision"},
     {"rare race", &plain, FLAW_UNSTEADY, "change between runs"},
     {"constant race", &plain, FLAW_UNSTEADY, "change between runs"},
     {"faults later", &plain, FLAW_FAULT, "a fault"},
@@ -191,9 +192,8 @@ int main(void) {
     EXPECT(try_mistake("8 bits", (problem){{9, 9, 1}, .alpha = 1}, "fp16").flaw == FLAW_PRECISION,
            "less than declared");
     EXPECT(try_mistake("drops the tail", plain, "bf16").flaw == FLAW_PART_OF_K, "no excuse");
-    EXPECT(try_mistake("sums in 11 bits", (problem){{8, 8, 16}, .alpha = 1}, "fp32").flaw ==
-               FLAW_PRECISION,
-           "rounded sums");
+    EXPECT(try_mistake("sums in 11 bits", deep, "bf16").flaw == FLAW_PRECISION, "no class for it");
+    EXPECT(try_mistake("no alpha", scaled, "fp32").alpha == 2, "the alpha that the facts are for");
     EXPECT(try_mistake("", (problem){{9, 9, 9}, .alpha = FLT_MAX}, "fp32").flaw == FLAW_NONE,
            "a result that overflows");
 

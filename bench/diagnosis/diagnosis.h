@@ -43,6 +43,7 @@ typedef struct diagnosis {
     flaw flaw;
     int variety; /* two diagnoses with the same flaw and variety tell the same story */
     message finding, advice, facts; /* the last two may be empty */
+    float alpha, beta; /* of the call that the facts are from; alpha is 0 if none is known */
     map_of_c map;
     launch_log launches;
 } diagnosis;

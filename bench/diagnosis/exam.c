@@ -95,7 +95,10 @@ static bool take(const examiner *e, const probe *p, exam_result *r) {
     if (interrupted()) return false;
     const diagnosis d = e->try_probe(e->context, p);
     if (is_flawed(&d)) {
-        pursue(e, p, &d, r);
+        probe failed =
+            *p; /* with the scalars that stood in for its own, if those showed the flaw */
+        if (d.alpha != 0) failed.problem.alpha = d.alpha, failed.problem.beta = d.beta;
+        pursue(e, &failed, &d, r);
         return false;
     }
     if (r->passed == 0 || (d.flaw == FLAW_NONE && p->problem.routine == ROUTINE_SGEMM &&
@@ -122,11 +125,11 @@ typedef struct question {
 } question;
 
 /* The least power of two whose odd multiples it gets right, as far as a few show. */
-static int least_multiple(const examiner *e) {
+static int least_multiple(const examiner *e, problem p) {
     int multiple = e->round_side;
     for (; multiple > 2 && !interrupted(); multiple /= 2) {
         const int half = multiple / 2;
-        const problem p = {{3 * half, half, 5 * half}, .row_major = true, .alpha = 1, .seed = 1};
+        p.size = (shape){3 * half, half, 5 * half};
         problem turned = p;
         turned.size = (shape){half, 3 * half, half};
         const problem both[] = {bring_within(&e->remit, p), bring_within(&e->remit, turned)};
@@ -140,11 +143,13 @@ static void say_where_right(const examiner *e, novelty is, exam_result *r) {
     if (r->passed == 0 || r->found.flaw == FLAW_TOO_SLOW || r->found.flaw == FLAW_UNSTEADY ||
         !r->repeats)
         return;
-    if (is == OBLONG)
+    const shape size = r->problem.size;
+    if (is == OBLONG && (size.m != size.n || size.n != size.k))
         explain(&r->elsewhere, "It was right on a square: are m, n and k mixed up? If it is meant "
                                "only for squares:\n#define SGEMM_SQUARE_ONLY 1");
     if (is != RAGGED) return;
-    const int multiple = least_multiple(e);
+    const int multiple = least_multiple(e, r->problem);
+    if (size.m % multiple == 0 && size.n % multiple == 0 && size.k % multiple == 0) return;
     explain(&r->elsewhere,
             "It was right where the sides were multiples of %d. If it is meant only for "
             "those:\n#define SGEMM_MULTIPLE_OF %d",

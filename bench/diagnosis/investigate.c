@@ -49,6 +49,14 @@ static bool is_as_kept(const inquiry *q) {
 /* Like the finders of marks.h, those below return whether they came to a diagnosis. A call that
  * did not come to its end is one. */
 
+static bool run_and_inspect(inquiry *q, input_kind kind) {
+    q->d.alpha = q->call.given.problem.alpha;
+    q->d.beta = q->call.given.problem.beta;
+    if (!run(q, kind)) return true;
+    show_wrong_outputs(&q->call, &q->d);
+    return find_stray_writes(&q->call, &q->d);
+}
+
 static bool find_replay(inquiry *q) {
     if (q->right_calls == 0) return false;
     const bool is_idle =
@@ -128,8 +136,9 @@ static bool trace_nan(inquiry *q) {
     if (reads.text[0] == '\0')
         return diagnose(&q->d, FLAW_NAN, 0, "it writes NaN to %s of C, from inputs that hold none",
                         nans == count_outputs(&q->call) ? "all" : "part");
-    explain(&q->d.advice, "Load 0 in place of anything beyond an edge, in both A and B. What lies "
-                          "there may be NaN, as it is here, and 0 times NaN is NaN.");
+    explain(&q->d.advice,
+            "Are the indices right, and does it load 0 in place of anything beyond an edge, in "
+            "both A and B? What lies there may be NaN, as it is here, and 0 times NaN is NaN.");
     return diagnose(&q->d, FLAW_READS_OUTSIDE, 0, "it overruns its inputs: it reads %s",
                     reads.text);
 }
@@ -148,9 +157,7 @@ static bool call_it_unexplained(inquiry *q) {
 /* The order matters: each finder trusts that those before it found nothing. */
 static bool judge_integers(inquiry *q, bool is_repeat) {
     const marked_call *c = &q->call;
-    if (!run(q, INTEGERS)) return true;
-    show_wrong_outputs(c, &q->d);
-    if (find_stray_writes(c, &q->d)) return true;
+    if (run_and_inspect(q, INTEGERS)) return true;
     if (count_wrong(c) == 0) return false;
     if (find_replay(q)) return true;
     if (is_repeat) return call_it_unsteady(q);
@@ -160,14 +167,12 @@ static bool judge_integers(inquiry *q, bool is_repeat) {
 
 static bool judge_fractions(inquiry *q) {
     const marked_call *c = &q->call;
-    if (!run(q, FRACTIONS)) return true;
-    show_wrong_outputs(c, &q->d);
-    if (find_stray_writes(c, &q->d)) return true;
+    if (run_and_inspect(q, FRACTIONS)) return true;
     const double excess = rms_error_of(c) / rms_limit(q->who->math, &q->asked);
     const bool may_overflow = fabsf(q->asked.alpha) > 0x1p64f || fabsf(q->asked.beta) > 0x1p64f;
     if (count_wrong(c) == 0 && (excess <= 1 || may_overflow)) return false;
     if (count_wrong(c) == 0) explain(&q->d.facts, "its RMS error is %.3g times the limit", excess);
-    if (find_replay(q) || find_low_precision(c, 4, q->who->math, &q->d)) return true;
+    if (find_replay(q) || find_low_precision(c, 0, q->who->math, &q->d)) return true;
     /* On fractions, atomics alone would make the bits vary. So only a right call shows a race. */
     const int64_t wrong = count_wrong(c);
     for (int i = 0; i < REPEATS_OF_A_WRONG_CALL && wrong > 0; i++) {

@@ -61,13 +61,26 @@ typedef struct box {
     bool on_diagonal;
 } box;
 
-static box box_around(const marked_call *c, bool unwritten) {
+typedef bool output_test(const marked_call *c, int64_t index);
+
+static bool is_changed(const marked_call *c, int64_t index) {
+    return output_at(&c->left, index) != output_at(&c->given, index);
+}
+
+static bool is_unwritten(const marked_call *c, int64_t index) {
+    return c->marks[index] == MARK_UNWRITTEN;
+}
+
+static bool is_not_zero(const marked_call *c, int64_t index) {
+    return output_at(&c->left, index) != 0;
+}
+
+static box box_around(const marked_call *c, output_test *belongs) {
     const int n = c->given.problem.size.n;
     box b = {INT64_MAX, -1, INT64_MAX, -1, 0, true};
     for (int64_t i = 0; i < count_outputs(c); i++) {
         const int64_t row = i / n, col = i % n;
-        const bool changed = output_at(&c->left, i) != output_at(&c->given, i);
-        if (unwritten ? c->marks[i] != MARK_UNWRITTEN : !changed) continue;
+        if (!belongs(c, i)) continue;
         if (b.count++ == 0) b.top = row;
         b.bottom = row;
         if (col < b.left) b.left = col;
@@ -100,33 +113,36 @@ static message box_name(box b, shape size) {
     return name;
 }
 
-static bool may_be_1d(const launch_log *log) {
+/* With 1D blocks, an index made from y reaches only as far as the grid does. */
+static bool fits_1d_blocks(int64_t lines, const launch_log *log) {
     for (const launch_record *r = log->at; r < log->at + log->count; r++)
-        if (r->grid[1] > 1 || r->block[1] > 1) return false;
-    return true;
+        if (r->block[1] == 1 && r->grid[1] == lines) return true;
+    return log->count == 0 && lines == 1;
 }
 
-static bool find_single_line(box written, shape size, diagnosis *d) {
-    const bool one_row = written.bottom == 0, one_column = written.right == 0;
-    if (!is_full(written) || one_row == one_column || size.m == 1 || size.n == 1) return false;
-    const bool is_1d = may_be_1d(&d->launches);
-    if (is_1d)
-        explain(&d->advice, "A plain number in <<< >>> gives only x, so threadIdx.y and blockIdx.y "
-                            "are always 0. Use a dim3 for both the grid and the block.");
-    return diagnose(d, FLAW_UNWRITTEN, one_row ? 1 : 2, "only %s of C was written%s",
-                    box_name(written, size).text, is_1d ? ": is the launch 1D?" : "");
+static bool find_1d_launch(box done, shape size, const char *verb, diagnosis *d) {
+    const int64_t rows = done.bottom + 1, cols = done.right + 1;
+    const bool few_rows = rows < size.m && cols > 1 && fits_1d_blocks(rows, &d->launches),
+               few_cols = cols < size.n && rows > 1 && fits_1d_blocks(cols, &d->launches);
+    if (!few_rows && !few_cols) return false;
+    explain(&d->advice, "A plain number in <<< >>> gives only x, so threadIdx.y or blockIdx.y is "
+                        "always 0. Use a dim3 for both the grid and the block.");
+    return diagnose(d, FLAW_UNWRITTEN, few_rows ? 1 : 2, "only %s of C %s %s: is the launch 1D?",
+                    box_name(done, size).text, (few_rows ? rows : cols) == 1 ? "was" : "were",
+                    verb);
 }
 
 bool find_unwritten(const marked_call *c, diagnosis *d) {
-    if (c->with_mark[MARK_UNWRITTEN] == 0) return false;
     const shape size = c->given.problem.size;
-    const box written = box_around(c, false), missed = box_around(c, true);
+    if (c->with_mark[MARK_UNWRITTEN] == 0) /* the launcher may have cleared C first */
+        return find_1d_launch(box_around(c, is_not_zero), size, "computed, and the rest is 0", d);
+    const box written = box_around(c, is_changed), missed = box_around(c, is_unwritten);
     if (written.count == 0)
         return diagnose(d, FLAW_UNWRITTEN, 0, "C was never written%s",
                         d->launches.count == 0 ? ", and no kernel was seen to be launched" : "");
     if (count_wrong(c) > 2 * missed.count)
         return false; /* they may have kept their values by chance */
-    if (find_single_line(written, size, d)) return true;
+    if (find_1d_launch(written, size, "written", d)) return true;
     if (written.on_diagonal && written.count > 1) {
         explain(&d->advice, "Are the row and the column made from the same index?");
         return diagnose(d, FLAW_UNWRITTEN, 3, "only the diagonal of C was written");

@@ -45,8 +45,12 @@ static bool fits_scalars(const evidence *e, double alpha, double beta) {
     return true;
 }
 
-static bool find_zeros(const evidence *e, diagnosis *d) {
-    return fits_scalars(e, 0, 0) && diagnose(d, FLAW_ZEROS, 0, "%s is all zeros", e->subject);
+static bool find_zeros(const marked_call *c, const evidence *e, diagnosis *d) {
+    if (!fits_scalars(e, 0, 0)) return false;
+    bool everywhere = true;
+    for (int64_t i = 0; i < count_outputs(c); i++) everywhere &= output_at(&c->left, i) == 0;
+    return diagnose(d, FLAW_ZEROS, everywhere, "%s is all zeros",
+                    everywhere ? "C" : "the wrong part of C");
 }
 
 static bool find_scalars(const evidence *e, diagnosis *d) {
@@ -165,7 +169,8 @@ bool find_pattern(const marked_call *c, diagnosis *d) {
     evidence e = {&c->given, &c->given.problem, .subject = is_most ? "C" : "the wrong part of C"};
     gather(c, &e);
     if (e.count < FEWEST_SAMPLES) return false;
-    return find_zeros(&e, d) || find_scalars(&e, d) || find_layouts(&e, d) || find_part_of_k(&e, d);
+    return find_zeros(c, &e, d) || find_scalars(&e, d) || find_layouts(&e, d) ||
+           find_part_of_k(&e, d);
 }
 
 double rms_error_of(const marked_call *c) {
@@ -175,6 +180,16 @@ double rms_error_of(const marked_call *c) {
         squares += error * error;
     }
     return sqrt(squares / (double)count_outputs(c));
+}
+
+/* Whether FP16 or BF16 could hold every output's digits. */
+static bool has_only_short_outputs(const marked_call *c) {
+    for (int64_t i = 0; i < count_outputs(c); i++) {
+        int exponent = 0;
+        const float digits = ldexpf(frexpf(output_at(&c->left, i), &exponent), 11);
+        if (digits != truncf(digits)) return false;
+    }
+    return true;
 }
 
 static const char *math_with(int bits) {
@@ -195,7 +210,16 @@ bool find_low_precision(const marked_call *c, int fewest_bits, const char *math,
     const double relative = error / sqrt(squares / outputs);
     const double bits = round(-log2(relative / ERROR_OF_ROUNDING));
     /* Rounding touches most outputs about equally. NaN fails this too. */
-    if (outputs < FEWEST_SAMPLES || !(sharing >= outputs / 2 && bits >= fewest_bits)) return false;
+    if (outputs < FEWEST_SAMPLES || !(sharing >= outputs / 2 && bits >= 4)) return false;
+    if (has_only_short_outputs(c)) {
+        explain(&d->advice, "Keep the sums in a float. Rounded inputs can then be declared with "
+                            "SGEMM_MATH, but there is no class for rounded sums.");
+        return diagnose(d, FLAW_PRECISION, -1,
+                        "it sums or stores in half precision: no output has "
+                        "more than 11 bits, and about %.0f are right",
+                        bits);
+    }
+    if (bits < fewest_bits) return false;
     if (bits > 22)
         return diagnose(d, FLAW_PRECISION, 0, "its relative error of %.1e is more than %s allows",
                         relative, math);

@@ -14,8 +14,7 @@ static attempt run_launcher(const loaded_kernel *k, const gpu *g, const trial *t
                                            t->matrices[turned ? MATRIX_A : MATRIX_B].data, p.beta,
                                            t->matrices[MATRIX_C].data, g->stream);
     /* The launcher may have taken CUDA's error, and done nothing about it. */
-    const launch_log *log = k->plugin.launches;
-    for (int i = 0; i < log->count && error == cudaSuccess; i++) error = log->at[i].error;
+    if (error == cudaSuccess) error = first_refusal(k->plugin.launches);
     return failed_if(error == cudaSuccess ? NULL : cudaGetErrorString(error));
 }
 
@@ -43,7 +42,14 @@ static bool open_library(const char *library, loaded_kernel *k, message *why) {
     char path[PATH_MAX + 2]; /* without a slash, it would be looked for among the system's */
     snprintf(path, sizeof path, "%s%s", strchr(library, '/') != NULL ? "" : "./", library);
     void *opened = dlopen(path, RTLD_NOW);
-    if (opened == NULL) return explain(why, "cannot load %s", dlerror());
+    if (opened == NULL) {
+        const char *cause = dlerror();
+        return explain(
+            why, "cannot load %.280s%s", cause,
+            strstr(cause, "undefined symbol") == NULL
+                ? ""
+                : ". A file is compiled alone, so it must hold or #include all that it calls");
+    }
     void (*describe)(own_plugin *) = (void (*)(own_plugin *))dlsym(opened, OWN_PLUGIN_SYMBOL);
     if (describe == NULL)
         return explain(why, "%.200s was not made by this version of scripts/compile", library);

@@ -1,6 +1,7 @@
 #include "own.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,10 +68,7 @@ static void pursue_failure_in_sweep(supervisor *s, int index, const diagnosis *f
     const problem p = problem_at(s->job.chosen, index);
     start_afresh(s);
     examine_problem(&s->examiner, &p, &k->exam);
-    if (!is_flawed(&k->exam.found)) {
-        k->exam = (exam_result){.found = *found, .problem = p};
-        k->failed_only_in_sweep = true;
-    }
+    if (!is_flawed(&k->exam.found)) k->exam = (exam_result){.found = *found, .problem = p};
     print_exam(k, s->job.chosen);
 }
 
@@ -122,11 +120,19 @@ static void time_kernel(supervisor *s) {
     if (is_flawed(&k->exam.found)) deny_figures(s);
 }
 
-/* A reply that came before any problem was tried. */
-static int code_of_start(const reply *r, const char *name) {
-    if (interrupted()) return EXIT_INTERRUPTED;
-    if (r->code == EXIT_WRONG) complain("%s, as it was loaded: %s", name, r->found.finding.text);
-    return r->code;
+static void sit_exam(supervisor *s, int multiprocessors) {
+    const options *chosen = s->job.chosen;
+    own_kernel *k = s->kernel;
+    const int round_side = multiprocessors >= 8 ? 256 : 32; /* a tiny GPU needs less */
+    s->examiner = (examiner){try_probe, start_afresh, s, k->declared.remit, round_side};
+    if (chosen->command != COMMAND_CHECK || chosen->sizes_text == NULL) {
+        k->exam = examine(&s->examiner, chosen->common.seed, chosen->random_shapes);
+        return;
+    }
+    for (int i = 0; i < problem_count(chosen) && !is_flawed(&k->exam.found); i++) {
+        const problem p = problem_at(chosen, i);
+        examine_problem(&s->examiner, &p, &k->exam);
+    }
 }
 
 static int try_kernel(supervisor *s) {
@@ -134,31 +140,30 @@ static int try_kernel(supervisor *s) {
     own_kernel *k = s->kernel;
     ask(s, (request){ASK_GPU});
     const reply opened = hear(s);
-    const int code = code_of_start(&opened, k->name);
-    if (code != EXIT_OK) return code;
-
-    const int round_side = opened.multiprocessors >= 8 ? 256 : 32; /* a tiny GPU needs less */
-    s->examiner = (examiner){try_probe, start_afresh, s, k->declared.remit, round_side};
-    const bool only_checks = chosen->command == COMMAND_CHECK;
-    if (only_checks && chosen->sizes_text != NULL) {
-        for (int i = 0; i < problem_count(chosen) && !is_flawed(&k->exam.found); i++) {
-            const problem p = problem_at(chosen, i);
-            examine_problem(&s->examiner, &p, &k->exam);
-        }
+    if (opened.code == EXIT_OK) {
+        sit_exam(s, opened.multiprocessors);
+    } else if (opened.code == EXIT_WRONG) {
+        k->exam = (exam_result){0, opened.found, problem_at(chosen, 0), .repeats = true};
+        explain(&k->exam.found.facts, "that was as the file was loaded, before any call");
     } else {
-        k->exam = examine(&s->examiner, chosen->common.seed, chosen->random_shapes);
+        return opened.code;
     }
     if (interrupted()) return EXIT_INTERRUPTED;
     print_exam(k, chosen);
-    if (!only_checks) time_kernel(s);
+    if (chosen->command != COMMAND_CHECK) time_kernel(s);
     return EXIT_OK;
 }
 
+/* A file that dies as it is loaded declares nothing. try_kernel reports it. */
 static int read_declaration(supervisor *s) {
+    declaration *d = &s->kernel->declared;
     ask(s, (request){ASK_DECLARATION});
     const reply r = hear(s);
-    s->kernel->declared = r.declared;
-    return code_of_start(&r, s->job.library);
+    *d = r.declared;
+    if (r.code != EXIT_WRONG) return r.code;
+    *d = (declaration){.math = "fp32", {{1, 1, 1, INT_MAX}, true}};
+    snprintf(d->source, sizeof d->source, "%s", s->job.library);
+    return EXIT_OK;
 }
 
 static int for_each_file(const options *chosen, own_kernel *own, int (*step)(supervisor *)) {
@@ -203,6 +208,13 @@ bool any_is_flawed(const own_kernel *own, int count) {
     for (int i = 0; i < count; i++)
         if (is_flawed(&own[i].exam.found)) return true;
     return false;
+}
+
+int code_of_check(const own_kernel *own, int count) {
+    if (any_is_flawed(own, count)) return EXIT_WRONG;
+    for (int i = 0; i < count; i++)
+        if (own[i].exam.passed == 0) return EXIT_USAGE;
+    return EXIT_OK;
 }
 
 void free_own_kernels(const own_kernel *own, int count) {

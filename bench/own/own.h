@@ -11,7 +11,6 @@ typedef struct own_kernel {
     const char *name;
     exam_result exam;
     declaration declared;
-    bool failed_only_in_sweep;
     row *rows; /* one for each problem, in order, unless Ctrl-C came first. `who` is NULL */
     int row_count;
     int largest_timed;   /* among the rows, or -1 */
@@ -23,6 +22,10 @@ typedef struct own_kernel {
 int try_own_kernels(const options *chosen, own_kernel *own);
 
 bool any_is_flawed(const own_kernel *own, int count);
+
+/* The exit code of `check`, which a kernel that could not be tried does not pass. */
+int code_of_check(const own_kernel *own, int count);
+
 void free_own_kernels(const own_kernel *own, int count);
 
 #endif

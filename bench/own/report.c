@@ -132,7 +132,7 @@ static void print_repeat(const own_kernel *k, const options *chosen) {
     const char *script = getenv("RUNGS_RUN"); /* how the user called it */
     print_label("repeat");
     print_quoted(script != NULL ? script : "scripts/run");
-    fputs(k->failed_only_in_sweep ? " --kernels cublas " : " check ", stdout);
+    fputs(" check ", stdout);
     print_quoted(k->declared.source);
     print_flags(&k->exam.problem);
     if (chosen->device != 0) printf(" --device %d", chosen->device);
@@ -158,10 +158,12 @@ static void print_flaw(const own_kernel *k, const options *chosen) {
     print_map(&d->map);
     print_item("advice", "%s", d->advice.text);
     print_item(d->advice.text[0] == '\0' ? "advice" : "", "%s", e->elsewhere.text);
-    if (!e->repeats)
-        print_item("note", "It was right when this problem was tried again in a new process, so "
-                           "its results change between runs, or depend on earlier calls.");
-    print_repeat(k, chosen);
+    if (e->repeats)
+        print_repeat(k, chosen);
+    else
+        print_item("repeat",
+                   "Run the same command again. This problem alone, in a new process, came "
+                   "out right: the failure depends on earlier calls, or on chance.");
 }
 
 static const char *precision_note(const own_kernel *k) {

@@ -1,6 +1,7 @@
 #include "serve.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "probe.h"
 #include "sweep.h"
@@ -27,6 +28,22 @@ static bool send_row(void *context, const row *finished) {
     return answer(s, &r);
 }
 
+static server *serving;
+
+/* Tutorials' error-checking macros exit, and the error that they met says more than that does. */
+static void report_cause_of_exit(void) {
+    reply r = {EXIT_WRONG, .found.launches = launches_of(&serving->kernel)};
+    const cudaError_t fault = cudaDeviceSynchronize(), refusal = first_refusal(&r.found.launches);
+    if (fault != cudaSuccess)
+        diagnose_fault(&r.found, cudaGetErrorString(fault));
+    else if (refusal != cudaSuccess)
+        diagnose_refusal(&r.found, cudaGetErrorString(refusal));
+    else
+        return;
+    answer(serving, &r);
+    _exit(EXIT_WRONG);
+}
+
 static int open_gpu(server *s) {
     if (s->has_gpu) return EXIT_OK;
     const int code = gpu_open(&s->gpu, s->chosen->device);
@@ -34,6 +51,8 @@ static int open_gpu(server *s) {
     s->has_gpu = true;
     s->gpu.call_began = s->self->call_began;
     share_stream(&s->gpu, &s->kernel);
+    serving = s;
+    *s->kernel.plugin.before_exit = report_cause_of_exit;
     return EXIT_OK;
 }
 
@@ -57,7 +76,8 @@ static void serve_request(server *s, const request *asked) {
 
 void serve_requests(const worker *self, const void *context) {
     const assignment *job = context;
-    server s = {self, job->chosen};
+    static server s;
+    s = (server){self, job->chosen};
     message why;
     *self->call_began = seconds_now(); /* loading runs the file's constructors */
     const bool loaded = load_kernel(job->library, &s.kernel, &why);

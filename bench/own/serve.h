@@ -15,8 +15,8 @@ typedef struct request {
 } request;
 
 typedef struct reply {
-    int code;         /* an exit code. If it is not EXIT_OK, the worker has said why */
-    bool gpu_is_lost; /* so the worker is of no more use */
+    int code;         /* an exit code. After any but EXIT_OK, the worker is of no more use */
+    bool gpu_is_lost; /* likewise */
     declaration declared;
     int multiprocessors;
     diagnosis found;

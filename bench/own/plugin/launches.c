@@ -10,6 +10,7 @@
 char *demangle(const char *name, char *, size_t *, int *) __asm__("__cxa_demangle");
 
 launch_log own_launches;
+void (*own_before_exit)(void);
 
 cudaError_t own_note_launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
                             cudaError_t error) {

@@ -38,6 +38,12 @@ typedef struct launch_log {
     int count;
 } launch_log;
 
+static inline cudaError_t first_refusal(const launch_log *log) {
+    for (int i = 0; i < log->count; i++)
+        if (log->at[i].error != cudaSuccess) return log->at[i].error;
+    return cudaSuccess;
+}
+
 typedef cudaError_t own_launcher(int m, int n, int k, float alpha, float *a, float *b, float beta,
                                  float *c, cudaStream_t stream);
 
@@ -48,10 +54,12 @@ typedef struct own_plugin {
     bool takes_stream;
     launch_log *launches;
     void (*describe_launches)(void);
+    void (**before_exit)(void); /* NULL, or what to call if the file calls exit */
 } own_plugin;
 
 /* These are linked into each compiled file (launches.c), beside its own copy of the runtime. */
 extern launch_log own_launches;
+extern void (*own_before_exit)(void);
 cudaError_t own_note_launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
                             cudaError_t error);
 void own_describe_launches(void);

@@ -15,6 +15,12 @@ template <typename Call, typename... Stream>
 constexpr bool accepts =
     std::is_invocable_v<Call, int, int, int, float, float *, float *, float, float *, Stream...>;
 
+// A real stream would also pass for a bool.
+struct OnlyAStream {
+    template <typename To, typename = std::enable_if_t<std::is_same_v<To, cudaStream_t>>>
+    operator To() const;
+};
+
 // A launcher may return CUDA's status, or anything else, or nothing.
 template <typename Call, typename... Arguments>
 cudaError_t status_of(Call call, Arguments... arguments) {
@@ -29,7 +35,7 @@ cudaError_t status_of(Call call, Arguments... arguments) {
 
 template <typename Call>
 own_plugin plugin(Call call, const char *source, const char *math, own_limits limits) {
-    constexpr bool takes_stream = accepts<Call, cudaStream_t>;
+    constexpr bool takes_stream = accepts<Call, OnlyAStream>;
     own_launcher *launcher = nullptr; // NOLINT(misc-const-correctness): unless there is one
     if constexpr (takes_stream || accepts<Call>) {
         static const Call kept = call;
@@ -41,7 +47,9 @@ own_plugin plugin(Call call, const char *source, const char *math, own_limits li
                 return status_of(kept, m, n, k, alpha, a, b, beta, c);
         };
     }
-    return {source, math, limits, launcher, takes_stream, &own_launches, own_describe_launches};
+    return {
+        source,          math, limits, launcher, takes_stream, &own_launches, own_describe_launches,
+        &own_before_exit};
 }
 
 } // namespace rungs_own
