@@ -49,6 +49,7 @@ WRONG = {
     "exits": ["its host code exited with status 7"],
 }
 NEED_GPU = {
+    "local_array",
     "unjoined_stream",
     "illegal_address",
     "blocking_stream",
@@ -162,6 +163,7 @@ class Exam(unittest.TestCase):
                 if ON_GPU:
                     self.assertRegex(report, r"registers +[1-9]\d* a thread")
                     self.assertRegex(report, r"occupancy +up to [1-9]\d*%")
+                    self.assertEqual("bytes of local memory" in report, name == "local_array")
                 if ON_GPU and name == "tiled":
                     self.assertIn("shared     2048 bytes a block", report)
 

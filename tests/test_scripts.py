@@ -83,7 +83,8 @@ class OwnFile(InCopy):
     def test_any_name_and_encoding_compiles_and_loads(self):
         name = "a $(touch b) dir/\u00fc'`touch c`,1.cu"
         self.write(name.replace(",1.cu", ".cuh"), self.TEMPLATE)
-        text = '#define N 5\r\n#include "\u00fc\'`touch c`.cuh"\r\nvoid elsewhere(); int main() { elsewhere(); }\r\n'
+        text = '#define N 5\r\n#include "\u00fc\'`touch c`.cuh"\r\n'
+        text += "void elsewhere(); int main() { elsewhere(); }\r\n"
         for encoding in ("utf-8-sig", "utf-16"):
             self.write(name, text.encode(encoding))
             self.assertIn("your file compiled, but", self.errors("--seed", "2", name, status=3))

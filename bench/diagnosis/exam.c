@@ -140,9 +140,10 @@ static int least_multiple(const examiner *e, problem p) {
 }
 
 static void say_where_right(const examiner *e, novelty is, exam_result *r) {
-    if (r->passed == 0 || r->found.flaw == FLAW_TOO_SLOW || r->found.flaw == FLAW_UNSTEADY ||
-        !r->repeats)
-        return;
+    const flaw found = r->found.flaw;
+    const bool is_about_shape =
+        found != FLAW_TOO_SLOW && found != FLAW_UNSTEADY && found != FLAW_PRECISION;
+    if (r->passed == 0 || !is_about_shape || !r->repeats) return;
     const shape size = r->problem.size;
     if (is == OBLONG && (size.m != size.n || size.n != size.k))
         explain(&r->elsewhere, "It was right on a square: are m, n and k mixed up? If it is meant "

@@ -28,9 +28,11 @@
 #endif
 
 extern "C" void rungs_own_plugin_1(own_plugin *rungs_out) {
+    // NOLINTBEGIN(*-redundant-*): these are the user's values, of any type
     const own_limits rungs_limits = {int(SGEMM_M_MULTIPLE_OF), int(SGEMM_N_MULTIPLE_OF),
                                      int(SGEMM_K_MULTIPLE_OF), int(SGEMM_MAX_SIDE),
                                      (SGEMM_SQUARE_ONLY) != 0, (SGEMM_NO_ALPHA_BETA) != 0};
+    // NOLINTEND(*-redundant-*)
     // The name is looked up only when this is called, so a file need not have it.
     const auto rungs_call = [](auto... rungs_arguments) -> decltype(sgemm(rungs_arguments...)) {
         return sgemm(rungs_arguments...);
