@@ -7,18 +7,9 @@
 #include "display.h"
 #include "verify.h"
 
-/* Half are plain products. Every fifth is large enough to fill a big GPU with the largest tiles. */
-static problem nth_random_problem(uint64_t *state, int index) {
-    const int largest = index % 5 == 4 ? 4200 : 400;
-    switch (index % 4) {
-    case 1: return random_sgemv(state, largest);
-    case 3: return random_batched(state, largest / 4, 40);
-    default: return random_problem(state, largest);
-    }
-}
-
+/* Every fifth is large enough to fill a big GPU with the largest tiles. */
 static test_case random_case(uint64_t *state, int index, const family_list *inputs) {
-    problem p = nth_random_problem(state, index);
+    problem p = random_of_any_routine(state, index, index % 5 == 4 ? 4200 : 400, 40);
     p.input = inputs->at[scramble(p.seed) % inputs->count];
     return (test_case){.name = "random shape", .problem = p};
 }

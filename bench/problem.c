@@ -141,3 +141,11 @@ problem random_batched(uint64_t *state, int largest, int largest_batch) {
     p.batch = random_side(state, largest_batch);
     return p;
 }
+
+problem random_of_any_routine(uint64_t *state, int index, int largest, int largest_batch) {
+    switch (index % 4) {
+    case 1: return random_sgemv(state, largest);
+    case 3: return random_batched(state, largest / 4, largest_batch);
+    default: return random_problem(state, largest);
+    }
+}

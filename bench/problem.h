@@ -62,4 +62,7 @@ problem random_problem(uint64_t *state, int largest);
 problem random_sgemv(uint64_t *state, int largest);
 problem random_batched(uint64_t *state, int largest, int largest_batch);
 
+/* Of a run of indices, half are plain products, a quarter SGEMV and a quarter batches. */
+problem random_of_any_routine(uint64_t *state, int index, int largest, int largest_batch);
+
 #endif

@@ -95,8 +95,8 @@ static bool take(const examiner *e, const probe *p, exam_result *r) {
     if (interrupted()) return false;
     const diagnosis d = e->try_probe(e->context, p);
     if (is_flawed(&d)) {
-        probe failed =
-            *p; /* with the scalars that stood in for its own, if those showed the flaw */
+        /* With the scalars that stood in for its own, if those showed the flaw. */
+        probe failed = *p;
         if (d.alpha != 0) failed.problem.alpha = d.alpha, failed.problem.beta = d.beta;
         pursue(e, &failed, &d, r);
         return false;
@@ -198,10 +198,8 @@ exam_result examine(const examiner *e, uint32_t seed, int random_count) {
     uint64_t state = seed;
     for (int i = 0; i < random_count; i++) {
         const int largest = e->round_side * 3 / 2;
-        const int kind = e->remit.is_descriptor ? i % 4 : 0;
-        const problem p = kind == 1   ? random_sgemv(&state, largest)
-                          : kind == 3 ? random_batched(&state, largest / 4, 10)
-                                      : random_problem(&state, largest);
+        const problem p = e->remit.is_descriptor ? random_of_any_routine(&state, i, largest, 10)
+                                                 : random_problem(&state, largest);
         if (!take(e, &(probe){bring_within(&e->remit, p)}, &result)) break;
     }
     return result;

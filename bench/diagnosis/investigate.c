@@ -1,6 +1,5 @@
 #include "investigate.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,10 +75,10 @@ static bool call_it_unsteady(inquiry *q) {
     return diagnose(&q->d, FLAW_UNSTEADY, 0, "its results change between runs on the same input");
 }
 
-static bool find_unsteadiness(inquiry *q, input_kind kind) {
+static bool find_unsteadiness(inquiry *q) {
     keep_result(q);
     for (int i = 0; i < REPEATS_OF_A_WRONG_CALL; i++) {
-        if (!run(q, kind)) return true;
+        if (!run(q, INTEGERS)) return true;
         if (!is_as_kept(q)) return call_it_unsteady(q);
     }
     return false;
@@ -119,10 +118,8 @@ static void describe_reads(inquiry *q, matrix_role role, message *reads) {
     if (distance == 0)
         explain(reads, "%.200s%sthe padding of %c", earlier.text, joint, "ABC"[role]);
     else
-        explain(reads, "%.200s%s%s %" PRId64 " float%s %s of %c", earlier.text, joint,
-                distance + q->call.given.at[role].stored.ld > BAND_FLOATS ? "at least" : "up to",
-                distance, plural(distance), after > 0 ? "past the end" : "before the start",
-                "ABC"[role]);
+        explain(reads, "%.200s%s%s of %c", earlier.text, joint,
+                overrun_text(&q->call.given.at[role], distance, after > 0).text, "ABC"[role]);
 }
 
 static bool trace_nan(inquiry *q) {
@@ -161,7 +158,7 @@ static bool judge_integers(inquiry *q, bool is_repeat) {
     if (count_wrong(c) == 0) return false;
     if (find_replay(q)) return true;
     if (is_repeat) return call_it_unsteady(q);
-    return find_unwritten(c, &q->d) || find_unsteadiness(q, INTEGERS) || trace_nan(q) ||
+    return find_unwritten(c, &q->d) || find_unsteadiness(q) || trace_nan(q) ||
            find_pattern(c, &q->d) || find_rounded_sums(q) || call_it_unexplained(q);
 }
 

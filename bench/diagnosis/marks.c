@@ -210,11 +210,8 @@ static bool find_writes_around(const marked_call *c, matrix_role role, diagnosis
     if (past_end && role == MATRIX_C)
         explain(&d->advice, "Threads beyond the edge of C must not store. Is there a bounds "
                             "guard?\nif (row < m && col < n)");
-    /* The band may have ended before the writes did. */
-    const char *as_far_as = distance + x->stored.ld > BAND_FLOATS ? "at least" : "up to";
-    return diagnose(d, FLAW_WRITES_OUTSIDE, role,
-                    "it overran %c: it wrote %s %" PRId64 " float%s %s", name, as_far_as, distance,
-                    plural(distance), past_end ? "past the end" : "before the start");
+    return diagnose(d, FLAW_WRITES_OUTSIDE, role, "it overran %c: it wrote %s", name,
+                    overrun_text(x, distance, past_end).text);
 }
 
 bool find_stray_writes(const marked_call *c, diagnosis *d) {

@@ -1,5 +1,6 @@
 #include "specimen.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,6 +80,14 @@ float poison_for(matrix_role role) {
 
 int64_t end_of_elements(const matrix *x) {
     return x->data - x->allocation + (x->stored.lines - 1) * x->stored.ld + x->stored.length;
+}
+
+message overrun_text(const matrix *x, int64_t distance, bool past_end) {
+    const bool band_ended_first = distance + x->stored.ld > BAND_FLOATS;
+    message text;
+    explain(&text, "%s %" PRId64 " float%s %s", band_ended_first ? "at least" : "up to", distance,
+            plural(distance), past_end ? "past the end" : "before the start");
+    return text;
 }
 
 bool same_bits(const float *first, const float *second, int64_t count) {

@@ -40,6 +40,9 @@ float poison_for(matrix_role role);
 /* The index in the allocation just past the last element. */
 int64_t end_of_elements(const matrix *x);
 
+/* Such as "up to 60 floats past the end", for the furthest float that a kernel touched. */
+message overrun_text(const matrix *x, int64_t distance, bool past_end);
+
 bool same_bits(const float *first, const float *second, int64_t count);
 
 #endif
