@@ -7,26 +7,18 @@ string(REPLACE "0x0d," "" bytes ${bytes}) # from a checkout with CRLF
 file(CONFIGURE OUTPUT deepbench_bytes.h CONTENT "${bytes}\n")
 
 # Everything but main, so that the tests can link it too.
-add_library(harness STATIC
-  accuracy_table.c blas.c cases.c check.c common.c contender.c csv.c display.c driver.c families.c
-  flag_values.c gate.cu gpu.c info.c matrix.cu measure.c names.c once.c options.c output.c
-  problem.c sizes.c standard_streams.c stats.c stream_check.c sustain.c sweep.c sweep_command.c tolerance.c trial.c
-  usage.c verify.c workload.c workload_table.c
-  diagnosis/diagnosis.c diagnosis/exam.c diagnosis/investigate.c diagnosis/marks.c
-  diagnosis/patterns.c diagnosis/remit.c diagnosis/specimen.c
-  own/loaded.c own/own.c own/probe.c own/report.c own/serve.c own/worker.c
-  shapes/bare_list.c shapes/cells.c shapes/columns.c shapes/header.c shapes/list.c shapes/load.c
-  shapes/mnk.c shapes/number.c shapes/random.c shapes/reader.c shapes/schema.c shapes/span.c
-  shapes/survey.c shapes/table.c shapes/text_file.c shapes/trace.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c */*.cu)
+list(FILTER sources EXCLUDE REGEX "/plugin/[^/]*$|/commands/main\\.c$")
+add_library(harness STATIC ${sources})
 target_include_directories(harness PUBLIC . PRIVATE ../kernels ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(harness PUBLIC rungs CUDA::cublas CUDA::curand m ${CMAKE_DL_LIBS})
 
-add_executable(sgemm-bench main.c)
+add_executable(sgemm-bench commands/main.c)
 target_link_libraries(sgemm-bench PRIVATE harness)
 
 # What scripts/compile links a user's file with. The library's objects are for a file that began as
 # a copy of one of its kernels.
-add_library(rungs_own STATIC own/plugin/intercept.c own/plugin/launches.c $<TARGET_OBJECTS:rungs>)
+add_library(rungs_own STATIC plugin/intercept.c plugin/launches.c $<TARGET_OBJECTS:rungs>)
 target_include_directories(rungs_own SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(rungs_own PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 add_dependencies(sgemm-bench rungs_own)

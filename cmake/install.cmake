@@ -36,7 +36,7 @@ install(FILES kernels/include/rungs.h kernels/include/rungs_kernel.h TYPE INCLUD
 
 # To rewrite a RUNPATH as it installs, CMake pads it with an empty entry, which the loader reads as the
 # current folder. So all that is installed is linked with its final one, and the benchmark twice.
-add_executable(installed_bench bench/main.c)
+add_executable(installed_bench bench/commands/main.c)
 target_link_libraries(installed_bench PRIVATE harness)
 set_target_properties(installed_bench PROPERTIES
   OUTPUT_NAME sgemm-bench RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/package

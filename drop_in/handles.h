@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "cuda_context.h"
+#include "api/cuda_context.h"
 #include "original.h"
 #include "rungs.h"
 

@@ -1,21 +1,25 @@
 # Each file ladder/NN_id.cu is a kernel, and the numbers give their order.
 file(GLOB ladder CONFIGURE_DEPENDS ladder/*.cu)
-set(entries "")
+set(rungs "")
 foreach(path IN LISTS ladder)
   cmake_path(GET path FILENAME file)
   if(NOT file MATCHES "^[0-9][0-9]_([a-z0-9_]+)\\.cu$")
     message(FATAL_ERROR "kernels/ladder/${file}: name it like 10_my_kernel.cu, in lower case")
   endif()
-  string(APPEND entries " X(${CMAKE_MATCH_1})")
+  string(APPEND rungs " X(${CMAKE_MATCH_1})")
 endforeach()
-file(CONFIGURE OUTPUT kernel_list.h CONTENT "#define RUNGS_KERNELS(X)${entries}\n")
+# So is each folder shaped/id/, but for common/.
+file(GLOB shaped CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/shaped shaped/*/*.cu)
+list(TRANSFORM shaped REPLACE "/.*" "")
+list(REMOVE_DUPLICATES shaped)
+list(REMOVE_ITEM shaped common)
+list(TRANSFORM shaped REPLACE ".+" " X(\\0)")
+list(JOIN shaped "" shaped)
+file(CONFIGURE OUTPUT kernel_list.h
+     CONTENT "#define RUNGS_LADDER(X)${rungs}\n#define RUNGS_SHAPED(X)${shaped}\n")
 
-add_library(rungs SHARED arguments.c choice.c dispatch.c gpu_query.c last_error.c pieces.c registry.c rungs.c
-                         scale.cu capture.c cuda_context.c graph_buffers.c stream_buffers.c workspace.c
-                         cost/medium_k.c cost/sliced.c cost/streaming.c cost/terms.c cost/tiles.c
-                         shaped/matrix_vector.cu shaped/medium_k.cu shaped/short_k.cu shaped/sliced.cu
-                         shaped/slices.cu shaped/stream_k.cu
-                         split/pack.cu split/repair.cu ${ladder})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cu)
+add_library(rungs SHARED ${sources})
 target_include_directories(rungs PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(rungs PRIVATE RUNGS_VERSION="${PROJECT_VERSION}")
 set_target_properties(rungs PROPERTIES

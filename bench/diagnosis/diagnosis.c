@@ -1,4 +1,4 @@
-#include "diagnosis.h"
+#include "diagnosis/diagnosis.h"
 
 #include <stdarg.h>
 #include <stdio.h>

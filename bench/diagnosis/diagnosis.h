@@ -3,8 +3,8 @@
 #ifndef BENCH_DIAGNOSIS_H
 #define BENCH_DIAGNOSIS_H
 
-#include "own/plugin/plugin.h"
-#include "problem.h"
+#include "core/problem.h"
+#include "plugin/plugin.h"
 
 typedef enum flaw {
     FLAW_NONE,

@@ -1,9 +1,9 @@
-#include "investigate.h"
+#include "diagnosis/investigate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "patterns.h"
+#include "diagnosis/patterns.h"
 
 enum { REPEATS_OF_A_WRONG_CALL = 8 };
 

@@ -3,8 +3,8 @@
 #ifndef BENCH_DIAGNOSIS_INVESTIGATE_H
 #define BENCH_DIAGNOSIS_INVESTIGATE_H
 
-#include "diagnosis.h"
-#include "specimen.h"
+#include "diagnosis/diagnosis.h"
+#include "diagnosis/host_operands.h"
 
 typedef struct subject {
     /* Runs the kernel on the matrices, in place. It notes the launches in the diagnosis, and

@@ -1,4 +1,4 @@
-#include "marks.h"
+#include "diagnosis/marks.h"
 
 #include <inttypes.h>
 #include <string.h>

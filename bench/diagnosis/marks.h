@@ -2,8 +2,8 @@
 #ifndef BENCH_DIAGNOSIS_MARKS_H
 #define BENCH_DIAGNOSIS_MARKS_H
 
-#include "diagnosis.h"
-#include "specimen.h"
+#include "diagnosis/diagnosis.h"
+#include "diagnosis/host_operands.h"
 
 /* From the best to the worst. */
 typedef enum mark { MARK_RIGHT, MARK_WRONG, MARK_NAN, MARK_UNWRITTEN, MARK_KINDS } mark;

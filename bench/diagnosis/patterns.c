@@ -1,4 +1,4 @@
-#include "patterns.h"
+#include "diagnosis/patterns.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef BENCH_DIAGNOSIS_PATTERNS_H
 #define BENCH_DIAGNOSIS_PATTERNS_H
 
-#include "marks.h"
+#include "diagnosis/marks.h"
 
 /* For a call on integers, whose wrong outputs must fit a pattern exactly. */
 bool find_pattern(const marked_call *c, diagnosis *d);

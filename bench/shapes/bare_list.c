@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "formats.h"
-#include "mnk.h"
+#include "shapes/formats.h"
+#include "shapes/mnk.h"
 
 #define DELIMITERS ",;\t"
 

@@ -1,4 +1,4 @@
-#include "cells.h"
+#include "shapes/cells.h"
 
 static bool ends_cell(span text, char delimiter) {
     return is_empty(text) || *text.at == delimiter || *text.at == '\n';

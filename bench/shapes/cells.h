@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_CELLS_H
 #define BENCH_SHAPES_CELLS_H
 
-#include "span.h"
+#include "shapes/span.h"
 
 enum { MAX_CELLS = 16384 }; /* as many columns as a spreadsheet has */
 

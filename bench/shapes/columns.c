@@ -1,6 +1,6 @@
-#include "columns.h"
+#include "shapes/columns.h"
 
-#include "sizes.h"
+#include "shapes/sizes.h"
 
 enum { MOST_SPELLINGS = 12 };
 typedef const char *const spellings[MOST_SPELLINGS];

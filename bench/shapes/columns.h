@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_COLUMNS_H
 #define BENCH_SHAPES_COLUMNS_H
 
-#include "reader.h"
+#include "shapes/reader.h"
 
 /* A million rows of it still add up within 64 bits. */
 #define MAX_CALLS INT64_C(1000000000000)

@@ -2,8 +2,8 @@
 #ifndef BENCH_SHAPES_FORMATS_H
 #define BENCH_SHAPES_FORMATS_H
 
-#include "header.h"
-#include "reader.h"
+#include "shapes/header.h"
+#include "shapes/reader.h"
 
 #define TRACE_FILE "CUBLASLT_LOG_FILE=trace_%i.log"
 

@@ -1,10 +1,10 @@
-#include "header.h"
+#include "shapes/header.h"
 
 #include <stdlib.h>
 
-#include "columns.h"
-#include "mnk.h"
-#include "number.h"
+#include "shapes/columns.h"
+#include "shapes/mnk.h"
+#include "shapes/number.h"
 
 enum { HEADER_WINDOW = 1 << 20, LINES_TO_CONFIRM = 10 };
 

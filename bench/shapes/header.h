@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_HEADER_H
 #define BENCH_SHAPES_HEADER_H
 
-#include "cells.h"
+#include "shapes/cells.h"
 
 enum { ABSENT = -1 };
 

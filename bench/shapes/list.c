@@ -1,4 +1,4 @@
-#include "list.h"
+#include "shapes/list.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef BENCH_SHAPES_LIST_H
 #define BENCH_SHAPES_LIST_H
 
-#include "problem.h"
-#include "span.h"
+#include "core/problem.h"
+#include "shapes/span.h"
 
 /* What a shape file can say of a problem. */
 typedef enum field {

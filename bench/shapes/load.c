@@ -1,4 +1,4 @@
-#include "load.h"
+#include "shapes/load.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats.h"
-#include "random.h"
-#include "text_file.h"
+#include "shapes/formats.h"
+#include "shapes/random.h"
+#include "shapes/text_file.h"
 
 /* data/deepbench/shapes.csv, which the build turns into numbers. */
 static const char deepbench[] = {

@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_LOAD_H
 #define BENCH_SHAPES_LOAD_H
 
-#include "list.h"
+#include "shapes/list.h"
 
 /* So that an int counts their rows. */
 enum { MAX_SOURCES = 2000 };

@@ -1,9 +1,9 @@
-#include "mnk.h"
+#include "shapes/mnk.h"
 
 #include <string.h>
 
-#include "columns.h"
-#include "number.h"
+#include "shapes/columns.h"
+#include "shapes/number.h"
 
 /* Also the multiplication sign, in UTF-8 and in Windows-1252. */
 static bool take_times(span *text) {

@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_MNK_H
 #define BENCH_SHAPES_MNK_H
 
-#include "reader.h"
+#include "shapes/reader.h"
 
 /* Returns how many parts the multiplication signs make, and keeps the first three. */
 int split_mnk(span text, span parts[3]);

@@ -1,4 +1,4 @@
-#include "number.h"
+#include "shapes/number.h"
 
 #define CEILING INT64_C(100000000000000000)
 #define NOT_WHOLE "is not a whole number"

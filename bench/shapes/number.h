@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_NUMBER_H
 #define BENCH_SHAPES_NUMBER_H
 
-#include "span.h"
+#include "shapes/span.h"
 
 /* Reads 1760, -2, 1,760, 1 760, 1'760, 1.000.000, 1760.0 or 1.760e3. Returns NULL, or the fault in
  * words that follow the quoted text. With `decimal_comma`, 1,000 could be 1 and is refused. A value

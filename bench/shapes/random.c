@@ -1,4 +1,4 @@
-#include "random.h"
+#include "shapes/random.h"
 
 enum { SHAPES = 200, LONGEST_SIDE = 16384, DEEPEST_K = 1000000 };
 #define MOST_FLOPS INT64_C(200000000000)

@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_RANDOM_H
 #define BENCH_SHAPES_RANDOM_H
 
-#include "list.h"
+#include "shapes/list.h"
 
 /* Fills an empty list from the defaults' seed. The same seed gives the same list everywhere. */
 void draw_random_shapes(const problem *defaults, shape_list *list);

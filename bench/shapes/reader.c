@@ -1,9 +1,9 @@
-#include "reader.h"
+#include "shapes/reader.h"
 
 #include <inttypes.h>
 
-#include "columns.h"
-#include "number.h"
+#include "shapes/columns.h"
+#include "shapes/number.h"
 
 bool count_row(reader *r) {
     r->list->rows++;

@@ -2,8 +2,8 @@
 #ifndef BENCH_SHAPES_READER_H
 #define BENCH_SHAPES_READER_H
 
-#include "list.h"
-#include "span.h"
+#include "shapes/list.h"
+#include "shapes/span.h"
 
 enum { MAX_ROWS = 1000000, MAX_TITLE_LINES = 100 };
 

@@ -1,12 +1,12 @@
-#include "schema.h"
+#include "shapes/schema.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "columns.h"
-#include "formats.h"
-#include "mnk.h"
-#include "survey.h"
+#include "shapes/columns.h"
+#include "shapes/formats.h"
+#include "shapes/mnk.h"
+#include "shapes/survey.h"
 
 /* A name that may mean something else, and counts only over values of the right kind. */
 typedef struct alias {

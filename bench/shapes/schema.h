@@ -2,8 +2,8 @@
 #ifndef BENCH_SHAPES_SCHEMA_H
 #define BENCH_SHAPES_SCHEMA_H
 
-#include "header.h"
-#include "reader.h"
+#include "shapes/header.h"
+#include "shapes/reader.h"
 
 /* Beyond the fields: a column that gives several, or gives one in other terms. */
 enum {

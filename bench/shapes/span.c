@@ -1,4 +1,4 @@
-#include "span.h"
+#include "shapes/span.h"
 
 #include <ctype.h>
 #include <stdio.h>

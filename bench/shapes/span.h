@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_SPAN_H
 #define BENCH_SHAPES_SPAN_H
 
-#include "common.h"
+#include "core/common.h"
 
 typedef struct span {
     const char *at, *end;

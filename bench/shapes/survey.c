@@ -1,12 +1,12 @@
-#include "survey.h"
+#include "shapes/survey.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "columns.h"
-#include "mnk.h"
-#include "number.h"
+#include "shapes/columns.h"
+#include "shapes/mnk.h"
+#include "shapes/number.h"
 
 /* So many values show what a column holds. A count must be one in every row. */
 enum { SAMPLE = 200 };

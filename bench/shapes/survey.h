@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_SURVEY_H
 #define BENCH_SHAPES_SURVEY_H
 
-#include "header.h"
+#include "shapes/header.h"
 
 typedef enum value_kind {
     VALUE_ANY,       /* not empty */

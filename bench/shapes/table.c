@@ -1,11 +1,11 @@
 /* The rows of a CSV of shapes. */
 #include <stdlib.h>
 
-#include "columns.h"
-#include "formats.h"
-#include "mnk.h"
-#include "number.h"
-#include "schema.h"
+#include "shapes/columns.h"
+#include "shapes/formats.h"
+#include "shapes/mnk.h"
+#include "shapes/number.h"
+#include "shapes/schema.h"
 
 typedef struct table {
     char delimiter;

@@ -1,4 +1,4 @@
-#include "text_file.h"
+#include "shapes/text_file.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "formats.h"
+#include "shapes/formats.h"
 
 /* There is always room for a terminator after them. */
 typedef struct bytes {

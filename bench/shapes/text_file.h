@@ -2,7 +2,7 @@
 #ifndef BENCH_SHAPES_TEXT_FILE_H
 #define BENCH_SHAPES_TEXT_FILE_H
 
-#include "common.h"
+#include "core/common.h"
 
 enum { MAX_FILE_MIB = 256 };
 

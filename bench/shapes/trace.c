@@ -3,8 +3,8 @@
  * and it leaves out whatever has its default value. The time may have been cut off. */
 #include <string.h>
 
-#include "formats.h"
-#include "sizes.h"
+#include "shapes/formats.h"
+#include "shapes/sizes.h"
 
 #define LOGGER "[cublasLt]["
 

@@ -5,7 +5,7 @@
 // warp works on a compact tile of its own (device/warp_tile.cuh). What remains: the warps that
 // multiply also compute addresses and issue copies, and all of them stop at every barrier.
 #include "cost/cost.h"
-#include "device/warp_tile.cuh"
+#include "device/sm80/warp_tile.cuh"
 
 namespace {
 

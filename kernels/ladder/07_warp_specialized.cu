@@ -5,9 +5,9 @@
 // the whole block: each stage has one mbarrier that says "full" and one that says "empty"
 // (device/ring.cuh). A block stays on its multiprocessor for tile after tile, so the producers are
 // already fetching the next while the consumers store the last.
-#include "device/plan.cuh"
-#include "device/ring.cuh"
-#include "device/warp_tile.cuh"
+#include "cost/tiling.cuh"
+#include "device/sm80/warp_tile.cuh"
+#include "device/sm90/pipeline.cuh"
 
 namespace {
 

@@ -5,9 +5,9 @@
 // registers (device/fp64_tile.cuh). The product of two floats is exact in a double, and no sum of
 // them can overflow or underflow one, so the only rounding that shows is the last, back to a float.
 // What remains: the FP16 tensor cores, which are twelve times as fast, stand idle.
-#include "device/fp64_block.cuh"
+#include "cost/tiling.cuh"
 #include "device/fp64_support.cuh"
-#include "device/plan.cuh"
+#include "device/sm90/fp64_block.cuh"
 
 namespace {
 

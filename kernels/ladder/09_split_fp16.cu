@@ -12,7 +12,7 @@
 // finish the previous tile meanwhile (split/epilogue.cuh). docs/accuracy.md explains the guard.
 #include "cost/cost.h"
 #include "device/ptx_tensor.cuh"
-#include "device/ring.cuh"
+#include "device/sm90/pipeline.cuh"
 #include "split/epilogue.cuh"
 
 namespace split {

@@ -1,7 +1,7 @@
 // The split's last kernel: recomputes what the guard rejected, from the original floats, with FP64
 // sums. Most calls reject nothing, and it then ends at once.
 #include "device/follow_up.cuh"
-#include "device/fp64_block.cuh"
+#include "device/sm90/fp64_block.cuh"
 #include "split/workspace.cuh"
 
 namespace split {

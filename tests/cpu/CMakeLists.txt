@@ -40,10 +40,10 @@ set_target_properties(cpu_gpu rungs_cpu PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(rungs_cpu PUBLIC cpu_gpu)
 target_link_libraries(harness_cpu PUBLIC rungs_cpu cublas-cpu m ${CMAKE_DL_LIBS})
 
-add_executable(sgemm-bench-cpu ${PROJECT_SOURCE_DIR}/bench/main.c)
+add_executable(sgemm-bench-cpu ${PROJECT_SOURCE_DIR}/bench/commands/main.c)
 target_link_libraries(sgemm-bench-cpu PRIVATE harness_cpu)
 set_target_properties(sgemm-bench-cpu PROPERTIES ENABLE_EXPORTS ON) # for the files that it loads
 
 add_executable(test_emulator test_emulator.cpp)
-target_include_directories(test_emulator PRIVATE . .. ${PROJECT_SOURCE_DIR}/kernels)
+target_include_directories(test_emulator PRIVATE . ../support ${PROJECT_SOURCE_DIR}/kernels)
 target_link_libraries(test_emulator PRIVATE cpu_gpu)

@@ -1,7 +1,7 @@
 // For a user's file on the emulator. The tests rewrite kernel<<<...>>>(...) as a call of this.
 #pragma once
 #include "cuda_runtime.h"
-#include "own/plugin/plugin.h"
+#include "plugin/plugin.h"
 
 namespace cpu {
 

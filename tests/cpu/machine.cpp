@@ -29,7 +29,7 @@ cudaError_t start_up() {
 
 } // namespace
 
-// These two replace those of bench/driver.c, which would describe the real machine.
+// These two replace those of bench/gpu/driver.c, which would describe the real machine.
 extern "C" bool has_nvidia_gpu() {
     return !machine_is("no-device");
 }

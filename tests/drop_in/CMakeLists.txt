@@ -28,6 +28,6 @@ endforeach()
 add_python_test(host drop_in loading.py)
 
 add_executable(test_overlap test_overlap.c ${PROJECT_SOURCE_DIR}/drop_in/overlap.c)
-target_include_directories(test_overlap PRIVATE .. ${PROJECT_SOURCE_DIR}/drop_in)
+target_include_directories(test_overlap PRIVATE ../support ${PROJECT_SOURCE_DIR}/drop_in)
 target_link_libraries(test_overlap PRIVATE harness_cpu)
 add_test(NAME host.overlap COMMAND test_overlap)

@@ -1,7 +1,7 @@
 /* may_overlap, against marking every element. */
 #include <stdlib.h>
 
-#include "common.h"
+#include "core/common.h"
 #include "expect.h"
 #include "overlap.h"
 

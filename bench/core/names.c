@@ -1,0 +1,40 @@
+#include "core/names.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+static int find(const char *const *known, int count, const char *name, size_t length) {
+    for (int i = 0; i < count; i++)
+        if (strlen(known[i]) == length && strncasecmp(known[i], name, length) == 0) return i;
+    return -1;
+}
+
+static void append_names(const char *const *known, int count, message *why) {
+    for (int i = 0; i < count; i++) {
+        const size_t used = strlen(why->text);
+        snprintf(why->text + used, sizeof why->text - used, "%s %s", i > 0 ? "," : "", known[i]);
+    }
+}
+
+int pick_names(const char *flag, const char *text, const char *const *known, int known_count,
+               int *picked, message *why) {
+    int count = 0;
+    for (const char *name = text;; name++) {
+        name += strspn(name, " ");
+        const char *end = name + strcspn(name, ",");
+        size_t length = end - name;
+        while (length > 0 && name[length - 1] == ' ') length--;
+        const int found = find(known, known_count, name, length);
+        if (found < 0) {
+            explain(why, "%s: \"%.*s\" is not one of", flag, length < 60 ? (int)length : 60, name);
+            append_names(known, known_count, why);
+            return 0;
+        }
+        bool repeated = false;
+        for (int i = 0; i < count; i++) repeated |= picked[i] == found;
+        if (!repeated) picked[count++] = found;
+        if (*end == '\0') return count;
+        name = end;
+    }
+}

@@ -1,0 +1,151 @@
+#include "core/problem.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+int problem_batch(const problem *p) {
+    return p->routine == ROUTINE_BATCHED && p->batch != 0 ? p->batch : 1;
+}
+
+int problem_incx(const problem *p) {
+    return p->routine == ROUTINE_SGEMV && p->incx != 0 ? p->incx : 1;
+}
+
+int problem_incy(const problem *p) {
+    return p->routine == ROUTINE_SGEMV && p->incy != 0 ? p->incy : 1;
+}
+
+int64_t problem_calls(const problem *p) {
+    return p->calls != 0 ? p->calls : 1;
+}
+
+static storage vector_storage(int64_t elements, int64_t increment) {
+    const int64_t ld = llabs(increment);
+    return (storage){elements, 1, ld, 1, elements * ld, true, increment < 0};
+}
+
+storage problem_storage(const problem *p, matrix_role role) {
+    const int64_t rows = role == MATRIX_B ? p->size.k : p->size.m;
+    if (p->routine == ROUTINE_SGEMV && role != MATRIX_A)
+        return vector_storage(rows, role == MATRIX_B ? problem_incx(p) : problem_incy(p));
+    const int64_t cols = role == MATRIX_A ? p->size.k : p->size.n;
+    const bool transposed = (role == MATRIX_A && p->transa) || (role == MATRIX_B && p->transb);
+    const bool by_rows = p->row_major != transposed;
+    const int64_t lines = by_rows ? rows : cols, length = by_rows ? cols : rows;
+    const int64_t ld = (length > 0 ? length : 1) + p->pad;
+    const int64_t gap = p->routine == ROUTINE_BATCHED ? p->pad : 0;
+    return (storage){lines, length, ld, problem_batch(p), lines * ld + gap, by_rows};
+}
+
+const char *layout_name(const problem *p) {
+    return p->row_major ? "row" : "col";
+}
+
+const char *routine_name(const problem *p) {
+    static const char *const names[] = {"sgemm", "batched", "sgemv"};
+    return names[p->routine];
+}
+
+double problem_flops(const problem *p) {
+    return 2.0 * p->size.m * p->size.n * p->size.k * problem_batch(p);
+}
+
+message problem_title(const problem *p) {
+    message common, title;
+    explain(&common, "%dx%dx%d %s %c", p->size.m, p->size.n, p->size.k, layout_name(p),
+            "NT"[p->transa]);
+    if (p->routine == ROUTINE_SGEMM)
+        explain(&title, "%s%c", common.text, "NT"[p->transb]);
+    else if (p->routine == ROUTINE_BATCHED)
+        explain(&title, "%s%c, batch of %d", common.text, "NT"[p->transb], problem_batch(p));
+    else if (problem_incx(p) == 1 && problem_incy(p) == 1)
+        explain(&title, "sgemv %s", common.text);
+    else
+        explain(&title, "sgemv %s, incx %d, incy %d", common.text, problem_incx(p),
+                problem_incy(p));
+    return title;
+}
+
+message problem_and_input(const problem *p) {
+    message title;
+    explain(&title, "%s, %s input", problem_title(p).text, input_names[p->input]);
+    return title;
+}
+
+static message routine_flags(const problem *p) {
+    message flags;
+    if (p->routine == ROUTINE_SGEMM)
+        explain(&flags, "--transb %c", "NT"[p->transb]);
+    else if (p->routine == ROUTINE_BATCHED)
+        explain(&flags, "--transb %c --batch %d", "NT"[p->transb], problem_batch(p));
+    else
+        explain(&flags, "--routine sgemv --incx %d --incy %d", problem_incx(p), problem_incy(p));
+    return flags;
+}
+
+message problem_flags(const problem *p) {
+    message flags;
+    explain(&flags,
+            "--sizes %dx%dx%d --layout %s --transa %c %s --alpha %.9g --beta %.9g --pad %d "
+            "--offset %d --input %s --seed %" PRIu32,
+            p->size.m, p->size.n, p->size.k, layout_name(p), "NT"[p->transa], routine_flags(p).text,
+            p->alpha, p->beta, p->pad, p->offset, input_names[p->input], p->seed);
+    return flags;
+}
+
+static int random_side(uint64_t *state, int largest) {
+    const int any = 1 + random_below(state, largest);
+    const int round = any < 32 ? any : any / 32 * 32;
+    switch (random_below(state, 6)) {
+    case 0: return 1 + any % 8;
+    case 1: return round;
+    case 2: return round > 1 ? round - 1 : 1;
+    case 3: return round < largest ? round + 1 : round;
+    case 4: return any < 4 ? any : any / 4 * 4;
+    default: return any;
+    }
+}
+
+problem random_problem(uint64_t *state, int largest) {
+    static const float alphas[] = {1, 1, -0.75f, 3}, betas[] = {0, 0, 1, -1.5f};
+    static const int pads[] = {0, 0, 4, 1, 7}, offsets[] = {0, 0, 0, 1, 2, 3};
+    problem p = {0};
+    p.size.m = random_side(state, largest);
+    p.size.n = random_side(state, largest);
+    p.size.k = random_side(state, largest);
+    p.row_major = random_below(state, 2);
+    p.transa = random_below(state, 2);
+    p.transb = random_below(state, 2);
+    p.alpha = alphas[random_below(state, COUNT_OF(alphas))];
+    p.beta = betas[random_below(state, COUNT_OF(betas))];
+    p.pad = pads[random_below(state, COUNT_OF(pads))];
+    p.offset = offsets[random_below(state, COUNT_OF(offsets))];
+    p.seed = (uint32_t)random_below(state, 1000000);
+    return p;
+}
+
+problem random_sgemv(uint64_t *state, int largest) {
+    static const int increments[] = {1, 1, 1, -1, 2, -3, 4, -4};
+    problem p = random_problem(state, largest);
+    p.routine = ROUTINE_SGEMV;
+    p.size.n = 1;
+    p.transb = false;
+    p.incx = increments[random_below(state, COUNT_OF(increments))];
+    p.incy = increments[random_below(state, COUNT_OF(increments))];
+    return p;
+}
+
+problem random_batched(uint64_t *state, int largest, int largest_batch) {
+    problem p = random_problem(state, largest);
+    p.routine = ROUTINE_BATCHED;
+    p.batch = random_side(state, largest_batch);
+    return p;
+}
+
+problem random_of_any_routine(uint64_t *state, int index, int largest, int largest_batch) {
+    switch (index % 4) {
+    case 1: return random_sgemv(state, largest);
+    case 3: return random_batched(state, largest / 4, largest_batch);
+    default: return random_problem(state, largest);
+    }
+}

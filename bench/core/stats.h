@@ -1,0 +1,30 @@
+/* Summarising timing samples, and deciding when there are enough. */
+#ifndef BENCH_STATS_H
+#define BENCH_STATS_H
+
+#include "core/common.h"
+
+enum { MAX_SAMPLES = 400 };
+
+typedef struct summary {
+    double median;
+    double spread; /* the interquartile range over the median */
+} summary;
+
+/* For 1 to MAX_SAMPLES values. */
+summary summarise(const double *values, int count);
+
+/* Sampling stops after `seconds` once there are three pairs, and after `most_seconds` with fewer.
+ */
+typedef struct time_budget {
+    double seconds, most_seconds;
+} time_budget;
+
+/* The brief one is for runs of thousands of rows, whose main subject is not speed. */
+extern const time_budget FULL_BUDGET, BRIEF_BUDGET;
+
+/* Whether to stop, after `count` samples of each of a pair have taken `seconds` in all. */
+bool enough_samples(const double *first, const double *second, int count, double seconds,
+                    time_budget budget);
+
+#endif

@@ -1,0 +1,95 @@
+#include "diagnosis/host_operands.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool fits_on_host(const problem *p) {
+    const double m = p->size.m, n = p->size.n, k = p->size.k;
+    return (m + p->pad) * (k + p->pad) + (k + p->pad) * (n + p->pad) + m * (n + p->pad) <= 0x1p26;
+}
+
+specimen specimen_create(const problem *p) {
+    specimen s = {*p};
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        matrix *x = &s.at[role];
+        *x = matrix_in_bands(p, role);
+        x->allocation = allocate_array(x->floats, sizeof(float));
+        x->data = x->allocation + BAND_FLOATS + p->offset;
+        for (int64_t i = 0; i < x->floats; i++) x->allocation[i] = poison_for(role);
+    }
+    return s;
+}
+
+void specimen_destroy(const specimen *s) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) free(s->at[role].allocation);
+}
+
+void specimen_copy(const specimen *to, const specimen *from) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
+        memcpy(to->at[role].allocation, from->at[role].allocation,
+               from->at[role].floats * sizeof(float));
+}
+
+static void fill(const specimen *s, uint64_t state, int range) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        const matrix *x = &s->at[role];
+        const float least = role == MATRIX_C ? 0.5f : 1;
+        for (int64_t line = 0; line < x->stored.lines; line++) {
+            for (int64_t place = 0; place < x->stored.length; place++) {
+                const int bits = random_below(&state, 1 << 25);
+                const float size =
+                    range > 0 ? least + (float)(bits / 2 % range) : (float)(bits >> 1) * 0x1p-24f;
+                x->data[line * x->stored.ld + place] = bits % 2 ? size : -size;
+            }
+        }
+    }
+}
+
+void fill_integers(const specimen *s, uint64_t seed) {
+    fill(s, scramble(seed), exact_range(s->problem.size.k));
+}
+
+void fill_fractions(const specimen *s, uint64_t seed) {
+    fill(s, scramble(seed), 0);
+}
+
+void fill_elements(const matrix *x, float value) {
+    for (int64_t line = 0; line < x->stored.lines; line++)
+        for (int64_t place = 0; place < x->stored.length; place++)
+            x->data[line * x->stored.ld + place] = value;
+}
+
+void fill_surroundings(const matrix *x, int64_t first, int64_t end, float value) {
+    for (int64_t i = first; i < end; i++) {
+        const position at = locate(x, i);
+        if (at.is_element)
+            i += x->stored.length - at.place - 1;
+        else
+            x->allocation[i] = value;
+    }
+}
+
+float poison_for(matrix_role role) {
+    const union {
+        uint32_t bits;
+        float value;
+    } nan = {0x7fc0dea0 + role};
+    return nan.value;
+}
+
+int64_t end_of_elements(const matrix *x) {
+    return x->data - x->allocation + (x->stored.lines - 1) * x->stored.ld + x->stored.length;
+}
+
+message overrun_text(const matrix *x, int64_t distance, bool past_end) {
+    const bool band_ended_first = distance + x->stored.ld > BAND_FLOATS;
+    message text;
+    explain(&text, "%s %" PRId64 " float%s %s", band_ended_first ? "at least" : "up to", distance,
+            plural(distance), past_end ? "past the end" : "before the start");
+    return text;
+}
+
+bool same_bits(const float *first, const float *second, int64_t count) {
+    return memcmp((const char *)first, (const char *)second, count * sizeof *first) == 0;
+}

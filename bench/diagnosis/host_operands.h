@@ -1,0 +1,48 @@
+/* A problem's matrices in host memory, laid out as on the GPU, guard bands and all. */
+#ifndef BENCH_DIAGNOSIS_SPECIMEN_H
+#define BENCH_DIAGNOSIS_SPECIMEN_H
+
+#include "gpu/matrix.h"
+
+/* The problem is a single row-major product. */
+typedef struct specimen {
+    problem problem;
+    matrix at[MATRIX_ROLES];
+} specimen;
+
+/* Whether there is any sense in copying the problem to the host, several times over. */
+bool fits_on_host(const problem *p);
+
+specimen specimen_create(const problem *p);
+void specimen_destroy(const specimen *s);
+void specimen_copy(const specimen *to, const specimen *from);
+
+/* Of op(A), op(B) or C. */
+static inline float *entry(const matrix *x, int64_t row, int64_t col) {
+    return x->data + (x->stored.by_rows ? row * x->stored.ld + col : col * x->stored.ld + row);
+}
+
+/* Whole numbers in A and B, whose products sum exactly in any order. C gets halves, so that an
+ * output that was left alone cannot pass for one that was written. */
+void fill_integers(const specimen *s, uint64_t seed);
+
+/* Uniform in [-1, 1). */
+void fill_fractions(const specimen *s, uint64_t seed);
+
+void fill_elements(const matrix *x, float value);
+
+/* The padding and the bands, where their index in the allocation is from `first` up to `end`. */
+void fill_surroundings(const matrix *x, int64_t first, int64_t end, float value);
+
+/* A NaN that arithmetic on a GPU never makes, and that differs for each matrix. */
+float poison_for(matrix_role role);
+
+/* The index in the allocation just past the last element. */
+int64_t end_of_elements(const matrix *x);
+
+/* Such as "up to 60 floats past the end", for the furthest float that a kernel touched. */
+message overrun_text(const matrix *x, int64_t distance, bool past_end);
+
+bool same_bits(const float *first, const float *second, int64_t count);
+
+#endif

@@ -1,0 +1,116 @@
+#include "gpu/device_operands.h"
+
+static int64_t dense_count(storage s) {
+    return s.matrices * s.lines * s.length;
+}
+
+/* In floating point: the counts above may overflow until this has shown that they fit the GPU. */
+static double bytes_needed(const problem *p, bool with_reference) {
+    double bytes = 0;
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        const storage s = problem_storage(p, role);
+        const double matrices = (double)s.matrices;
+        bytes += (2 * BAND_FLOATS + p->offset + matrices * (double)s.stride) * sizeof(float);
+        if (with_reference)
+            bytes += matrices * (double)(s.lines * s.length) * sizeof(double) *
+                     (role == MATRIX_C ? 2 : 1);
+    }
+    return bytes;
+}
+
+static bool allocate(trial *t, bool with_reference) {
+    const problem *p = &t->problem;
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        matrix *x = &t->matrices[role];
+        *x = matrix_in_bands(p, role);
+        if (cudaMalloc((void **)&x->allocation, x->floats * sizeof(float))) return false;
+        x->data = x->allocation + BAND_FLOATS + p->offset;
+        if (with_reference &&
+            cudaMalloc((void **)&t->wide[role], dense_count(x->stored) * sizeof(double)))
+            return false;
+    }
+    const int64_t outputs = dense_count(t->matrices[MATRIX_C].stored);
+    return !with_reference || !cudaMalloc((void **)&t->magnitudes, outputs * sizeof(double));
+}
+
+bool trial_create(trial *t, const problem *p, bool with_reference, message *why) {
+    *t = (trial){.problem = *p};
+    size_t available = 0, total = 0;
+    MUST(cudaMemGetInfo(&available, &total));
+    const double needed = bytes_needed(p, with_reference);
+    if (needed <= (double)available && allocate(t, with_reference)) return true;
+    trial_destroy(t);
+    cudaGetLastError(); /* forget the failed allocation */
+    return explain(why, "needs %.2f GiB of GPU memory%s, and %.2f GiB is free", needed / 0x1p30,
+                   with_reference ? " with its FP64 reference" : "", (double)available / 0x1p30);
+}
+
+void trial_destroy(trial *t) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
+        cudaFree(t->matrices[role].allocation);
+        cudaFree(t->wide[role]);
+    }
+    cudaFree(t->magnitudes);
+}
+
+/* cuRAND 10.4 reports success on a count of 2^31 or more, but leaves floats unwritten. */
+static void generate(const gpu *g, const matrix *x, uint64_t seed, bool normal) {
+    const int64_t most = INT64_C(1) << 30;
+    MUST(curandSetPseudoRandomGeneratorSeed(g->curand, seed));
+    MUST(curandSetGeneratorOffset(g->curand, 0));
+    for (int64_t done = 0; done < x->floats; done += most) {
+        const int64_t count = x->floats - done < most ? x->floats - done : most;
+        if (normal)
+            MUST(curandGenerateNormal(g->curand, x->allocation + done, count, 0, 1));
+        else
+            MUST(curandGenerateUniform(g->curand, x->allocation + done, count));
+    }
+}
+
+void refill(const gpu *g, const trial *t, matrix_role role) {
+    const matrix *x = &t->matrices[role];
+    const filling *how = &t->fillings[role];
+    if (how->kind == FILL_KEEP || how->kind == FILL_SIGNED) generate(g, x, how->seed, t->normal);
+    MUST(matrix_fill(x, how, g->stream));
+}
+
+static void fill_one(const gpu *g, trial *t, matrix_role role, filling how) {
+    if (role == MATRIX_C && t->problem.beta == 0) how.kind = FILL_POISON;
+    how.seed = (uint64_t)t->problem.seed * MATRIX_ROLES + role;
+    t->fillings[role] = how;
+    refill(g, t, role);
+}
+
+static filling family_filling(input_family family, shape size, matrix_role role) {
+    const int rows = role == MATRIX_B ? size.k : size.m, cols = role == MATRIX_A ? size.k : size.n;
+    switch (family) {
+    case INPUT_SIGNED: return (filling){.kind = FILL_SIGNED};
+    case INPUT_POSITIVE:
+    case INPUT_NORMAL: return (filling){.kind = FILL_KEEP};
+    case INPUT_RAMP:
+        return (filling){
+            .kind = FILL_FORMULA,
+            .formula = {.per_row = cols, .per_col = 1, .per_matrix = (double)rows * cols}};
+    case INPUT_ZEROS: return (filling){.kind = FILL_FORMULA};
+    default:
+        if (role == MATRIX_C) return (filling){.kind = FILL_SIGNED};
+        return (filling){.kind = FILL_FAMILY, .family = family, .role = role, .size = size};
+    }
+}
+
+void fill_with_family(const gpu *g, trial *t, input_family family) {
+    t->normal = family == INPUT_NORMAL;
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
+        fill_one(g, t, role, family_filling(family, t->problem.size, role));
+}
+
+void fill_with_integers(const gpu *g, trial *t) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
+        fill_one(g, t, role,
+                 (filling){.kind = FILL_INTEGERS, .range = exact_range(t->problem.size.k)});
+}
+
+void fill_with_formulas(const gpu *g, trial *t, const formula formulas[MATRIX_ROLES]) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
+        fill_one(g, t, role, (filling){.kind = FILL_FORMULA, .formula = formulas[role]});
+}

@@ -1,0 +1,74 @@
+/* The GPU, and the libraries that the harness uses on it. */
+#ifndef BENCH_GPU_H
+#define BENCH_GPU_H
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <curand.h>
+
+#include "core/common.h"
+#include "rungs.h"
+
+typedef struct version {
+    int major, minor, patch;
+} version;
+
+/* The driver's is the newest CUDA that it supports; 0.0 if there is no driver. */
+typedef struct versions {
+    version driver, runtime, cublas, curand;
+} versions;
+
+/* What the card's attributes promise, at its highest clocks. */
+typedef struct peak_rates {
+    int multiprocessors, fp32_lanes; /* lanes in each */
+    double ghz, fp32_tflops;
+    double gbs; /* of memory, read and written together */
+} peak_rates;
+
+typedef struct gpu {
+    int device;
+    char name[256];
+    char id[13]; /* the start of its UUID, which tells two cards of one model apart */
+    cudaStream_t stream;
+    rungs_handle rungs;
+    cublasHandle_t cublas;
+    void *cublas_workspace;
+    curandGenerator_t curand;
+    void *scratch; /* SCRATCH_BYTES of device memory, for what the harness's own kernels find */
+    uint64_t *recomputed; /* in device memory, for the library to count in */
+    bool lost;            /* a kernel faulted, and CUDA refuses all further work */
+    /* NULL, or where a user's kernel notes when its call began. gpu_finish puts 0 there again. */
+    volatile double *call_began;
+} gpu;
+
+enum { SCRATCH_BYTES = 256 };
+
+/* These two need no GPU. */
+versions installed_versions(void);
+message version_text(version v);
+
+/* Returns an exit code, and says why if that is not EXIT_OK. */
+int gpu_open(gpu *g, int device);
+void gpu_close(gpu *g);
+
+/* Moves all later work to the legacy default stream. */
+void gpu_use_default_stream(gpu *g);
+
+/* In either direction, after the stream's earlier work. It waits for the copy. */
+void gpu_copy(const gpu *g, void *to, const void *from, size_t bytes);
+
+int gpu_attribute(const gpu *g, enum cudaDeviceAttr attribute);
+peak_rates gpu_peak_rates(const gpu *g);
+
+/* Waits for every stream, so that one kernel's stray work is never blamed on the next. Returns
+ * NULL, or what went wrong. */
+const char *gpu_finish(gpu *g);
+
+/* The same, after a call that may have been refused. A fault outweighs a refusal. */
+attempt gpu_finish_call(gpu *g, attempt call);
+
+/* For the harness's own calls to CUDA, cuBLAS and cuRAND: a failure ends the program. */
+#define MUST(call) must_succeed((int)(call), #call)
+void must_succeed(int status, const char *call);
+
+#endif

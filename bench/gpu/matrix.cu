@@ -1,0 +1,155 @@
+#include "gpu/matrix.h"
+
+#include "core/distributions.cuh"
+#include "device/launch.cuh"
+
+namespace {
+
+constexpr unsigned POISON = 0x7fc0dead; // a NaN that arithmetic on numbers never makes
+constexpr int THREADS = 128;
+
+template <typename Visit>
+__device__ void for_each_float(const matrix &x, Visit visit) {
+    const int64_t step = (int64_t)gridDim.x * THREADS;
+    for (int64_t i = (int64_t)blockIdx.x * THREADS + threadIdx.x; i < x.floats; i += step) visit(i);
+}
+
+// Atomics on one address take turns, so a block merges its threads' parts and only one reports.
+template <typename Part, typename Merge>
+__device__ bool merge_into_first_thread(Part &mine, Merge merge) {
+    __shared__ Part parts[THREADS];
+    parts[threadIdx.x] = mine;
+    __syncthreads();
+    if (threadIdx.x != 0) return false;
+    for (int i = 1; i < THREADS; i++) merge(mine, parts[i]);
+    return true;
+}
+
+__device__ uint64_t random_bits(uint64_t seed, int64_t matrix, int64_t first, int64_t second) {
+    return scramble(scramble(scramble(seed) + ((uint64_t)matrix << 32) + first) + second);
+}
+
+__device__ float hard_entry(const filling &how, const storage &stored, const position &at) {
+    const bool in_a = how.role == MATRIX_A;
+    const int64_t row = row_at(&stored, at), col = col_at(&stored, at);
+    const int64_t outer = in_a ? row : col, depth = in_a ? col : row;
+    return family_entry(how.family, how.size,
+                        {in_a, outer, depth, random_bits(how.seed, at.matrix, outer, depth)});
+}
+
+// The high bits are scaled to the range, since a 64-bit remainder would cost more than all the
+// rest.
+__device__ float small_integer(const filling &how, const position &at) {
+    const uint64_t bits = random_bits(how.seed, at.matrix, at.line, at.place);
+    const float size = (float)(1 + (int)((bits >> 32) * how.range >> 32));
+    return bits & 1 ? size : -size;
+}
+
+__global__ void fill(matrix x, filling how) {
+    for_each_float(x, [&](int64_t i) {
+        const position at = locate(&x, i);
+        float &value = x.allocation[i];
+        switch (at.is_element ? how.kind : FILL_POISON) {
+        case FILL_POISON: value = __uint_as_float(POISON); break;
+        case FILL_KEEP: break;
+        case FILL_SIGNED: value = 1.0f - 2.0f * value; break;
+        case FILL_INTEGERS: value = small_integer(how, at); break;
+        case FILL_FAMILY: value = hard_entry(how, x.stored, at); break;
+        case FILL_FORMULA: value = (float)formula_at(&how.formula, &x.stored, at); break;
+        }
+    });
+}
+
+__global__ void widen(matrix x, bool absolute, double *dense) {
+    for_each_float(x, [&](int64_t i) {
+        const position at = locate(&x, i);
+        if (!at.is_element) return;
+        float value = x.allocation[i];
+        if (absolute) value = isfinite(value) ? fabsf(value) : 0.0f;
+        dense[dense_index(&x.stored, at)] = value;
+    });
+}
+
+__device__ void add_error(comparison &sums, double got, double want, double magnitude) {
+    const double error = isfinite(got) ? fabs(got - want) : (double)INFINITY;
+    const counter units = __float_as_uint((float)(error / (0x1p-24 * magnitude + 0x1p-149)));
+    sums.finite++;
+    sums.squared_error += error * error;
+    sums.squared_expected += want * want;
+    if (units > sums.worst_error) sums.worst_error = units;
+}
+
+__device__ void add_comparison(comparison &sums, const comparison &more) {
+    sums.compared += more.compared;
+    sums.outside_bound += more.outside_bound;
+    sums.guards_changed += more.guards_changed;
+    sums.first_outside = max(sums.first_outside, more.first_outside);
+    sums.finite += more.finite;
+    sums.worst_error = max(sums.worst_error, more.worst_error);
+    sums.squared_error += more.squared_error;
+    sums.squared_expected += more.squared_expected;
+}
+
+__global__ void compare(matrix x, expectation expected, comparison *found) {
+    comparison mine = {};
+    for_each_float(x, [&](int64_t i) {
+        const position at = locate(&x, i);
+        if (!at.is_element) {
+            mine.guards_changed += __float_as_uint(x.allocation[i]) != POISON;
+            return;
+        }
+        const int64_t dense = dense_index(&x.stored, at);
+        const double want =
+            expected.values ? expected.values[dense] : formula_at(&expected.formula, &x.stored, at);
+        const double magnitude = expected.magnitudes ? expected.magnitudes[dense] : 0.0;
+        if (is_exempt(magnitude)) return;
+        const double got = x.allocation[i];
+        if (!is_acceptable(expected.bound, got, want, magnitude) && mine.outside_bound++ == 0)
+            mine.first_outside = ~(counter)i;
+        mine.compared++;
+        if (isfinite(want)) add_error(mine, got, want, magnitude);
+    });
+    if (!merge_into_first_thread(mine, add_comparison)) return;
+    atomicAdd(&found->compared, mine.compared);
+    atomicAdd(&found->outside_bound, mine.outside_bound);
+    atomicAdd(&found->guards_changed, mine.guards_changed);
+    atomicMax(&found->first_outside, mine.first_outside);
+    atomicAdd(&found->finite, mine.finite);
+    atomicMax(&found->worst_error, mine.worst_error);
+    atomicAdd(&found->squared_error, mine.squared_error);
+    atomicAdd(&found->squared_expected, mine.squared_expected);
+}
+
+// Each float is mixed with its position, so that moving floats changes the sum too.
+__global__ void checksum(matrix x, counter *sum) {
+    counter mine = 0;
+    for_each_float(
+        x, [&](int64_t i) { mine += scramble(scramble(i) + __float_as_uint(x.allocation[i])); });
+    if (merge_into_first_thread(mine, [](counter &to, counter more) { to += more; }))
+        atomicAdd(sum, mine);
+}
+
+Launch over(const matrix *x, cudaStream_t stream) {
+    constexpr int64_t FLOATS_A_THREAD = 32, MOST_BLOCKS = 2048;
+    const int64_t blocks = x->floats / (THREADS * FLOATS_A_THREAD) + 1;
+    return {dim3((unsigned)(blocks < MOST_BLOCKS ? blocks : MOST_BLOCKS)), THREADS, stream};
+}
+
+} // namespace
+
+cudaError_t matrix_fill(const matrix *x, const filling *how, cudaStream_t stream) {
+    return launch(fill, over(x, stream), *x, *how);
+}
+
+cudaError_t matrix_widen(const matrix *x, bool absolute, double *dense, cudaStream_t stream) {
+    return launch(widen, over(x, stream), *x, absolute, dense);
+}
+
+cudaError_t matrix_compare(const matrix *x, const expectation *expected, comparison *found,
+                           cudaStream_t stream) {
+    return launch(compare, over(x, stream), *x, *expected, found);
+}
+
+cudaError_t matrix_checksum(const matrix *x, counter *sum, cudaStream_t stream) {
+    return launch(checksum, over(x, stream), *x, sum);
+}

@@ -1,0 +1,10 @@
+/* The summary that `accuracy` prints in place of its thousands of rows. */
+#ifndef BENCH_ACCURACY_TABLE_H
+#define BENCH_ACCURACY_TABLE_H
+
+#include "report/row.h"
+
+/* Error and speedup by family on the largest problem, then whatever was not ok on any. */
+void print_accuracy_table(const run_facts *run, const row *rows, int count, int kernels);
+
+#endif

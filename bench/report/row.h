@@ -1,0 +1,41 @@
+/* One kernel on one problem: a row of the CSV, and of the table. */
+#ifndef BENCH_ROW_H
+#define BENCH_ROW_H
+
+#include "timing/measure.h"
+#include "verify/verify.h"
+
+typedef struct row {
+    const contender *who;
+    problem problem;
+    verdict verdict;
+    double baseline_rms_error;
+    timing timing; /* only where the outcome is OUTCOME_OK */
+    int index;     /* the problem's place in the run */
+} row;
+
+/* What all the rows of a run share. */
+typedef struct run_facts {
+    const char *gpu_name;
+    versions versions;
+    const char *command; /* "sweep" or "accuracy" */
+    bool warm_cache, sustained;
+    char started[32]; /* UTC, as ISO 8601 */
+    peak_rates peak;
+    const char *gpu_id;
+} run_facts;
+
+/* That of the kernel which really ran, for a contender that chooses among several. */
+static inline const char *row_math(const row *r) {
+    return r->verdict.found.math != NULL ? r->verdict.found.math : r->who->math;
+}
+
+static inline double tflops(const problem *p, double us) {
+    return problem_flops(p) / us * 1e-6;
+}
+
+static inline double speedup(const timing *t) {
+    return t->baseline_us.median / t->kernel_us.median;
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* Reading the value of --sizes. */
+#ifndef BENCH_SIZES_H
+#define BENCH_SIZES_H
+
+#include "core/problem.h"
+
+/* MAX_SIDE leaves room for padding in cuBLAS's 32-bit leading dimensions. */
+enum { MAX_SIDE = 2000000000, MAX_SIZES = 10000 };
+enum { MAX_BATCH = 100000000, MAX_INCREMENT = 1000000 };
+
+typedef struct size_list {
+    shape at[MAX_SIZES];
+    int count;
+    message warning; /* empty unless a comma could also be for thousands */
+} size_list;
+
+/* Items between commas: N, MxNxK, FIRST:LAST:STEP or FIRST:LAST:xFACTOR. */
+bool parse_sizes(const char *text, size_list *sizes, message *why);
+
+/* The same for SGEMV, whose n is 1: a lone N is an N x N matrix. */
+bool parse_sgemv_sizes(const char *text, size_list *sizes, message *why);
+
+#endif

@@ -1,0 +1,35 @@
+/* Timing a contender against the baseline. */
+#ifndef BENCH_MEASURE_H
+#define BENCH_MEASURE_H
+
+#include "core/stats.h"
+#include "gpu/blocking_kernel.h"
+#include "gpu/candidate.h"
+
+typedef struct stopwatch {
+    cudaEvent_t start, stop;
+    gate *gate;
+    void *flush; /* overwritten to empty L2; NULL leaves the cache warm */
+    size_t flush_bytes;
+    time_budget budget;
+} stopwatch;
+
+typedef struct timing {
+    summary kernel_us, baseline_us;
+    double sm_mhz;
+    int samples;  /* of the kernel */
+    bool blocked; /* false if the stream could not be held, so that launch time may be included */
+} timing;
+
+stopwatch stopwatch_create(const gpu *g, bool warm_cache, time_budget budget);
+void stopwatch_destroy(const stopwatch *watch);
+
+/* Follows the calls that were queued after `start`: opens the gate and waits for them. If all went
+ * well, gives their time, and leaves the clock in the gate. */
+attempt stopwatch_stop(gpu *g, const stopwatch *watch, attempt call, double *us);
+
+/* Times the trial's product on the inputs that it holds, one call at a time. */
+attempt measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
+                timing *result);
+
+#endif

@@ -1,0 +1,102 @@
+#include "user/loaded.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "rungs_kernel.h"
+
+static attempt run_launcher(const loaded_kernel *k, const gpu *g, const trial *t) {
+    const problem p = as_row_major(&t->problem);
+    const bool turned = !t->problem.row_major;
+    cudaError_t error = k->plugin.launcher(p.size.m, p.size.n, p.size.k, p.alpha,
+                                           t->matrices[turned ? MATRIX_B : MATRIX_A].data,
+                                           t->matrices[turned ? MATRIX_A : MATRIX_B].data, p.beta,
+                                           t->matrices[MATRIX_C].data, g->stream);
+    /* The launcher may have taken CUDA's error, and done nothing about it. */
+    if (error == cudaSuccess) error = first_refusal(k->plugin.launches);
+    return failed_if(error == cudaSuccess ? NULL : cudaGetErrorString(error));
+}
+
+static attempt run(const contender *self, const gpu *g, const trial *t) {
+    const loaded_kernel *k = self->own;
+    if (g->call_began != NULL && *g->call_began == 0) *g->call_began = seconds_now();
+    k->plugin.launches->count = 0;
+    if (k->descriptor == NULL) return run_launcher(k, g, t);
+    MUST(rungs_set_descriptor(g->rungs, k->descriptor));
+    return call_library(g, t);
+}
+
+static const char *unsupported(const contender *self, const problem *p) {
+    static message why;
+    return is_within(&self->own->declared.remit, p, &why) ? NULL : why.text;
+}
+
+const char *file_name(const declaration *d) {
+    const char *slash = strrchr(d->source, '/');
+    return slash != NULL ? slash + 1 : d->source;
+}
+
+static bool open_library(const char *library, loaded_kernel *k, message *why) {
+    dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL); /* for a file that calls the driver's API */
+    char path[PATH_MAX + 2]; /* without a slash, it would be looked for among the system's */
+    snprintf(path, sizeof path, "%s%s", strchr(library, '/') != NULL ? "" : "./", library);
+    void *opened = dlopen(path, RTLD_NOW);
+    if (opened == NULL) {
+        const char *cause = dlerror();
+        return explain(
+            why, "cannot load %.280s%s", cause,
+            strstr(cause, "undefined symbol") == NULL
+                ? ""
+                : ". A file is compiled alone, so it must hold or #include all that it calls");
+    }
+    void (*describe)(own_plugin *) = (void (*)(own_plugin *))dlsym(opened, OWN_PLUGIN_SYMBOL);
+    if (describe == NULL)
+        return explain(why, "%.200s was not made by this version of scripts/compile", library);
+    describe(&k->plugin);
+    k->descriptor = dlsym(opened, "rungs_own_descriptor");
+    return true;
+}
+
+static bool read_declaration(loaded_kernel *k, message *why) {
+    declaration *d = &k->declared;
+    const bool is_descriptor = k->descriptor != NULL;
+    *d = (declaration){.remit = {k->plugin.limits, is_descriptor},
+                       .takes_stream = is_descriptor || k->plugin.takes_stream};
+    snprintf(d->source, sizeof d->source, "%s", k->plugin.source);
+    if (!is_descriptor && k->plugin.launcher == NULL)
+        return explain(why,
+                       "%.150s has no launcher. It needs a host function, outside any namespace, "
+                       "with this name and these parameters:\n  void sgemm(int m, int n, int k, "
+                       "float alpha, const float *a, const float *b, float beta, float *c)",
+                       d->source);
+    if (is_descriptor && (k->descriptor->name == NULL || k->descriptor->launch == NULL))
+        return explain(why, "%.150s has a descriptor that lacks .name or .launch", d->source);
+
+    const char *math = k->plugin.math;
+    if (math == NULL && is_descriptor) math = k->descriptor->math;
+    if (math == NULL) math = "fp32";
+    if (!is_math_class(math))
+        return explain(why, "%.150s declares its math as \"%.30s\", which must be one of %s",
+                       d->source, math, math_class_names().text);
+    snprintf(d->math, sizeof d->math, "%s", math);
+    message fault;
+    return check_limits(&d->remit.limits, &fault) ||
+           explain(why, "%.150s %.200s", d->source, fault.text);
+}
+
+bool load_kernel(const char *library, loaded_kernel *k, message *why) {
+    if (!open_library(library, k, why) || !read_declaration(k, why)) return false;
+    k->contender =
+        (contender){file_name(&k->declared), "", k->declared.math, run, unsupported, .own = k};
+    return true;
+}
+
+void share_stream(gpu *g, const loaded_kernel *k) {
+    if (!k->declared.takes_stream) gpu_use_default_stream(g);
+}
+
+launch_log launches_of(const loaded_kernel *k) {
+    k->plugin.describe_launches();
+    return *k->plugin.launches;
+}

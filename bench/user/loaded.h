@@ -1,0 +1,36 @@
+/* A compiled file of a user's, loaded into this process as a contender. */
+#ifndef BENCH_OWN_LOADED_H
+#define BENCH_OWN_LOADED_H
+
+#include <limits.h>
+
+#include "diagnosis/constraints.h"
+#include "gpu/candidate.h"
+
+/* What a file says of itself. It holds no pointers, so that it can be sent to another process. */
+typedef struct declaration {
+    char source[PATH_MAX], math[16];
+    remit remit;
+    bool takes_stream;
+} declaration;
+
+typedef struct loaded_kernel {
+    declaration declared;
+    own_plugin plugin;
+    const struct rungs_kernel *descriptor; /* NULL for a plain launcher */
+    contender contender;                   /* it points here, so this must not move */
+} loaded_kernel;
+
+/* Runs the file's static constructors, but needs no GPU. It is never unloaded. */
+bool load_kernel(const char *library, loaded_kernel *k, message *why);
+
+/* With its ending, so that it never has the name of one of the suite's kernels. */
+const char *file_name(const declaration *d);
+
+/* A launcher that takes no stream works on the default one, so everything else must too. */
+void share_stream(gpu *g, const loaded_kernel *k);
+
+/* Of its latest call. */
+launch_log launches_of(const loaded_kernel *k);
+
+#endif

@@ -1,0 +1,14 @@
+/* Trying a loaded kernel on one problem, on the GPU. */
+#ifndef BENCH_OWN_PROBE_H
+#define BENCH_OWN_PROBE_H
+
+#include "diagnosis/test_suite.h"
+#include "user/loaded.h"
+#include "verify/verify.h"
+
+diagnosis run_probe(gpu *g, const loaded_kernel *k, const probe *asked);
+
+/* For a verdict that is all the evidence there is. */
+void diagnose_from_verdict(const verdict *v, bool gpu_is_lost, diagnosis *d);
+
+#endif

@@ -1,0 +1,34 @@
+/* A worker's side: what it can be asked to do with a user's kernel, and what it replies. */
+#ifndef BENCH_OWN_SERVE_H
+#define BENCH_OWN_SERVE_H
+
+#include "diagnosis/test_suite.h"
+#include "options/options.h"
+#include "report/row.h"
+#include "user/loaded.h"
+#include "user/worker.h"
+
+typedef struct request {
+    enum { ASK_DECLARATION, ASK_GPU, ASK_PROBE, ASK_SHAPE } kind;
+    probe probe;
+    int first_problem; /* of the shape, which gets a reply for each of its inputs */
+} request;
+
+typedef struct reply {
+    int code;         /* an exit code. After any but EXIT_OK, the worker is of no more use */
+    bool gpu_is_lost; /* likewise */
+    declaration declared;
+    int multiprocessors;
+    diagnosis found;
+    row row; /* its pointers mean nothing to the reader */
+} reply;
+
+typedef struct assignment {
+    const char *library;
+    const options *chosen;
+} assignment;
+
+/* Its context is an assignment. */
+worker_job serve_requests;
+
+#endif

@@ -1,0 +1,222 @@
+#include "user/user_kernels.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/display.h"
+#include "user/report.h"
+#include "user/serve.h"
+
+typedef struct supervisor {
+    assignment job;
+    own_kernel *kernel;
+    worker worker;
+    examiner examiner;
+    double too_many_flops; /* the fewest that ran over the time limit */
+} supervisor;
+
+static void ask(supervisor *s, request asked) {
+    if (s->worker.process == 0) worker_start(&s->worker, serve_requests, &s->job);
+    worker_send(&s->worker, &asked, sizeof asked); /* if it has gone, hear() finds out why */
+}
+
+/* If the worker ends instead of replying, the code is EXIT_WRONG, and the diagnosis says why. */
+static reply hear(supervisor *s) {
+    reply r;
+    diagnosis ending;
+    if (!worker_await(&s->worker, &r, sizeof r, &ending))
+        return (reply){EXIT_WRONG, .found = ending};
+    if (r.gpu_is_lost || r.code != EXIT_OK) worker_stop(&s->worker);
+    return r;
+}
+
+static diagnosis try_probe(void *context, const probe *p) {
+    supervisor *s = context;
+    show_activity(s->kernel->name, problem_title(&p->problem).text);
+    ask(s, (request){ASK_PROBE, *p});
+    return hear(s).found;
+}
+
+static void start_afresh(void *context) {
+    worker_stop(&((supervisor *)context)->worker);
+}
+
+static row row_without_figures(const supervisor *s, int index, outcome is, const message *why) {
+    row r = {NULL, problem_at(s->job.chosen, index), .baseline_rms_error = NAN, .index = index};
+    skip_all(why, 1, &r.verdict);
+    const bool is_for_it = is_within(&s->kernel->declared.remit, &r.problem, &r.verdict.detail);
+    r.verdict.outcome = is_for_it ? is : OUTCOME_UNSUPPORTED;
+    return r;
+}
+
+/* A kernel that is wrong on one shape gets no figure on any. */
+static void deny_figures(const supervisor *s) {
+    own_kernel *k = s->kernel;
+    message why;
+    explain(&why, "at %.60s: %.300s", problem_title(&k->exam.problem).text,
+            k->exam.found.finding.text);
+    k->largest_timed = -1;
+    for (k->row_count = 0; k->row_count < problem_count(s->job.chosen); k->row_count++)
+        k->rows[k->row_count] =
+            row_without_figures(s, k->row_count, outcome_of(&k->exam.found), &why);
+}
+
+static void pursue_failure_in_sweep(supervisor *s, int index, const diagnosis *found) {
+    own_kernel *k = s->kernel;
+    const problem p = problem_at(s->job.chosen, index);
+    start_afresh(s);
+    examine_problem(&s->examiner, &p, &k->exam);
+    if (!is_flawed(&k->exam.found)) k->exam = (exam_result){.found = *found, .problem = p};
+    print_exam(k, s->job.chosen);
+}
+
+static void keep_row(own_kernel *k, const reply *r) {
+    row *kept = &k->rows[k->row_count++];
+    *kept = r->row;
+    kept->who = NULL;
+    if (kept->verdict.found.math != NULL) kept->verdict.found.math = k->declared.math;
+    if (kept->verdict.outcome != OUTCOME_OK ||
+        (k->largest_timed >= 0 &&
+         problem_flops(&kept->problem) <= problem_flops(&k->rows[k->largest_timed].problem)))
+        return;
+    k->largest_timed = kept->index;
+    k->launches = r->found.launches;
+}
+
+/* Slowness is no flaw here: smaller problems keep their figures, and larger ones are not tried. */
+static void time_shape(supervisor *s, int first) {
+    own_kernel *k = s->kernel;
+    const problem p = problem_at(s->job.chosen, first);
+    const int end = first + s->job.chosen->inputs.count;
+    outcome rest = OUTCOME_SKIPPED;
+    message why = {"a problem no larger ran over the time limit"};
+    if (problem_flops(&p) < s->too_many_flops) ask(s, (request){ASK_SHAPE, .first_problem = first});
+    while (k->row_count < end && problem_flops(&p) < s->too_many_flops) {
+        const reply r = hear(s);
+        if (interrupted()) return;
+        if (r.found.flaw == FLAW_TOO_SLOW) {
+            s->too_many_flops = problem_flops(&p);
+            rest = OUTCOME_FAILED;
+            explain(&why, "%.200s (see --time-limit)", r.found.finding.text);
+        } else if (is_flawed(&r.found) && !is_wrong_only_on_input(&r.row.verdict)) {
+            pursue_failure_in_sweep(s, k->row_count, &r.found);
+            return;
+        } else {
+            keep_row(k, &r);
+        }
+    }
+    for (; k->row_count < end; k->row_count++)
+        k->rows[k->row_count] = row_without_figures(s, k->row_count, rest, &why);
+}
+
+static void time_kernel(supervisor *s) {
+    own_kernel *k = s->kernel;
+    const int count = problem_count(s->job.chosen);
+    k->rows = allocate_array(count, sizeof *k->rows);
+    while (k->row_count < count && !is_flawed(&k->exam.found) && !interrupted())
+        time_shape(s, k->row_count);
+    if (is_flawed(&k->exam.found)) deny_figures(s);
+}
+
+static void sit_exam(supervisor *s, int multiprocessors) {
+    const options *chosen = s->job.chosen;
+    own_kernel *k = s->kernel;
+    const int round_side = multiprocessors >= 8 ? 256 : 32; /* a tiny GPU needs less */
+    s->examiner = (examiner){try_probe, start_afresh, s, k->declared.remit, round_side};
+    if (chosen->command != COMMAND_CHECK || chosen->sizes_text == NULL) {
+        k->exam = examine(&s->examiner, chosen->common.seed, chosen->random_shapes);
+        return;
+    }
+    for (int i = 0; i < problem_count(chosen) && !is_flawed(&k->exam.found); i++) {
+        const problem p = problem_at(chosen, i);
+        examine_problem(&s->examiner, &p, &k->exam);
+    }
+}
+
+static int try_kernel(supervisor *s) {
+    const options *chosen = s->job.chosen;
+    own_kernel *k = s->kernel;
+    ask(s, (request){ASK_GPU});
+    const reply opened = hear(s);
+    if (opened.code == EXIT_OK) {
+        sit_exam(s, opened.multiprocessors);
+    } else if (opened.code == EXIT_WRONG) {
+        k->exam = (exam_result){0, opened.found, problem_at(chosen, 0), .repeats = true};
+        explain(&k->exam.found.facts, "that was as the file was loaded, before any call");
+    } else {
+        return opened.code;
+    }
+    if (interrupted()) return EXIT_INTERRUPTED;
+    print_exam(k, chosen);
+    if (chosen->command != COMMAND_CHECK) time_kernel(s);
+    return EXIT_OK;
+}
+
+/* A file that dies as it is loaded declares nothing. try_kernel reports it. */
+static int read_declaration(supervisor *s) {
+    declaration *d = &s->kernel->declared;
+    ask(s, (request){ASK_DECLARATION});
+    const reply r = hear(s);
+    *d = r.declared;
+    if (r.code != EXIT_WRONG) return r.code;
+    *d = (declaration){.math = "fp32", {{1, 1, 1, INT_MAX}, true}};
+    snprintf(d->source, sizeof d->source, "%s", s->job.library);
+    return EXIT_OK;
+}
+
+static int for_each_file(const options *chosen, own_kernel *own, int (*step)(supervisor *)) {
+    int code = EXIT_OK;
+    for (int i = 0; i < chosen->own_count && code == EXIT_OK && !interrupted(); i++) {
+        supervisor s = {{chosen->own_files[i], chosen},
+                        &own[i],
+                        {.time_limit = chosen->time_limit},
+                        .too_many_flops = INFINITY};
+        code = step(&s);
+        worker_stop(&s.worker);
+    }
+    clear_progress();
+    return code;
+}
+
+/* By its file's name, or its whole path if another has that name too. */
+static bool give_names(own_kernel *own, int count) {
+    for (own_kernel *k = own; k < own + count; k++) {
+        k->name = file_name(&k->declared);
+        for (const own_kernel *other = own; other < own + count; other++) {
+            if (other == k || strcmp(file_name(&other->declared), file_name(&k->declared)) != 0)
+                continue;
+            k->name = k->declared.source;
+            if (strcmp(other->declared.source, k->name) != 0) continue;
+            complain("%s is given twice", k->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+int try_own_kernels(const options *chosen, own_kernel *own) {
+    const int count = chosen->own_count;
+    for (int i = 0; i < count; i++) own[i] = (own_kernel){.largest_timed = -1};
+    const int code = for_each_file(chosen, own, read_declaration);
+    if (code != EXIT_OK || interrupted()) return code;
+    return give_names(own, count) ? for_each_file(chosen, own, try_kernel) : EXIT_USAGE;
+}
+
+bool any_is_flawed(const own_kernel *own, int count) {
+    for (int i = 0; i < count; i++)
+        if (is_flawed(&own[i].exam.found)) return true;
+    return false;
+}
+
+int code_of_check(const own_kernel *own, int count) {
+    if (any_is_flawed(own, count)) return EXIT_WRONG;
+    for (int i = 0; i < count; i++)
+        if (own[i].exam.passed == 0) return EXIT_USAGE;
+    return EXIT_OK;
+}
+
+void free_own_kernels(const own_kernel *own, int count) {
+    for (int i = 0; i < count; i++) free(own[i].rows);
+}

@@ -1,0 +1,71 @@
+#include "api/choice.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "api/registry.h"
+
+const rungs_limits RUNGS_NO_LIMITS = {SIZE_MAX};
+
+static rungs_choice plan_for(const rungs_kernel *kernel, const rungs_problem *problem,
+                             const rungs_gpu *gpu, bool may_use_workspace) {
+    rungs_problem launched = *problem;
+    if (!kernel->takes_batches) launched.batch = 1;
+    rungs_estimate estimate = {INFINITY};
+    if (kernel->estimate != NULL) estimate = kernel->estimate(&launched, gpu, may_use_workspace);
+    launched.plan = estimate.plan;
+    return (rungs_choice){kernel, estimate.plan, estimate.us * problem->batch / launched.batch,
+                          kernel->workspace_bytes != NULL ? kernel->workspace_bytes(&launched, gpu)
+                                                          : 0};
+}
+
+static rungs_choice plan_within(const rungs_kernel *kernel, const rungs_problem *problem,
+                                const rungs_gpu *gpu, const rungs_limits *limits) {
+    const rungs_choice quickest = plan_for(kernel, problem, gpu, true);
+    if (quickest.workspace_bytes <= limits->most_workspace_bytes) return quickest;
+    return plan_for(kernel, problem, gpu, false);
+}
+
+static bool is_candidate(const rungs_kernel *kernel, const rungs_kernel *automatic,
+                         const rungs_gpu *gpu) {
+    if (kernel->estimate == NULL || rungs_missing(kernel, gpu) != NULL) return false;
+    if (strcmp(kernel->math, "fp64-sum") == 0) return gpu->fast_fp64;
+    return strcmp(kernel->math, "fp32") == 0 || strcmp(kernel->math, automatic->math) == 0;
+}
+
+static bool was_refused(const rungs_kernel *kernel, const rungs_limits *limits) {
+    for (int i = 0; i < limits->refusals; i++)
+        if (limits->refused[i] == kernel) return true;
+    return false;
+}
+
+rungs_choice rungs_choose(const rungs_kernel *requested, const rungs_problem *problem,
+                          const rungs_gpu *gpu, const rungs_limits *limits) {
+    if (!rungs_is_automatic(requested)) return plan_within(requested, problem, gpu, limits);
+    rungs_choice best = {rungs_last_resort(), .us = INFINITY};
+    for (int i = 0; rungs_kernel_at(i) != NULL; i++) {
+        const rungs_kernel *kernel = rungs_kernel_at(i);
+        if (!is_candidate(kernel, requested, gpu) || was_refused(kernel, limits)) continue;
+        const rungs_choice one = plan_within(kernel, problem, gpu, limits);
+        if (one.us < best.us && one.workspace_bytes <= limits->most_workspace_bytes) best = one;
+    }
+    return best;
+}
+
+rungs_choice rungs_choose_again(rungs_kept_choices *kept, const rungs_kernel *requested,
+                                const rungs_problem *problem, const rungs_gpu *gpu) {
+    const int64_t question[] = {
+        (intptr_t)requested, problem->m,
+        problem->n,          problem->k,
+        problem->batch,      problem->transa + 2 * problem->transb + 4 * (problem->beta != 0.0f)};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sizeof question / sizeof *question; i++)
+        hash = (hash + (uint64_t)question[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    struct rungs_kept_choice *place = &kept->at[(hash >> 56) % RUNGS_KEPT_CHOICES];
+    _Static_assert(sizeof question == sizeof place->question, "the whole question is kept");
+    if (memcmp(place->question, question, sizeof question) != 0) {
+        memcpy(place->question, question, sizeof question);
+        place->choice = rungs_choose(requested, problem, gpu, &RUNGS_NO_LIMITS);
+    }
+    return place->choice;
+}

@@ -1,0 +1,100 @@
+#include "api/chunks.h"
+
+/* A column-major matrix is its row-major transpose, and (A B)^T = B^T A^T. */
+rungs_arguments rungs_as_row_major(const rungs_arguments *call) {
+    if (call->layout == RUNGS_ROW_MAJOR) return *call;
+    return (rungs_arguments){
+        .layout = RUNGS_ROW_MAJOR,
+        .transa = call->transb,
+        .transb = call->transa,
+        .m = call->n,
+        .n = call->m,
+        .k = call->k,
+        .alpha = call->alpha,
+        .beta = call->beta,
+        .a = call->b,
+        .b = call->a,
+        .c = call->c,
+        .lda = call->ldb,
+        .ldb = call->lda,
+        .ldc = call->ldc,
+        .batch = call->batch,
+        .stride_a = call->stride_b,
+        .stride_b = call->stride_a,
+        .stride_c = call->stride_c,
+    };
+}
+
+/* A single element has no use for its increment, which may be anything. */
+static int64_t spacing(int64_t count, int64_t increment) {
+    return count > 1 ? increment : 1;
+}
+
+static int64_t first_element(int64_t count, int64_t increment) {
+    return increment < 0 ? (1 - count) * increment : 0;
+}
+
+rungs_arguments rungs_as_one_column(const rungs_vector_arguments *call) {
+    const bool transposed = call->trans != RUNGS_OP_N, by_columns = call->layout == RUNGS_COL_MAJOR;
+    const int64_t m = transposed ? call->n : call->m, k = transposed ? call->m : call->n;
+    return (rungs_arguments){
+        .layout = RUNGS_ROW_MAJOR,
+        .transa = transposed != by_columns ? RUNGS_OP_T : RUNGS_OP_N,
+        .transb = RUNGS_OP_N,
+        .m = m,
+        .n = 1,
+        .k = k,
+        .alpha = call->alpha,
+        .beta = call->beta,
+        .a = call->a,
+        .b = call->alpha != 0.0f ? call->x + first_element(k, call->incx) : NULL,
+        .c = call->y + first_element(m, call->incy),
+        .lda = call->lda,
+        .ldb = spacing(k, call->incx),
+        .ldc = spacing(m, call->incy),
+        .batch = 1,
+    };
+}
+
+static int piece_size(int64_t remaining) {
+    return remaining < RUNGS_MAX_SIDE ? (int)remaining : RUNGS_MAX_SIDE;
+}
+
+/* So that a kernel can count the tiles of a whole batch in an int, as it can those of one C. */
+static int batch_size(const rungs_arguments *call, int64_t remaining) {
+    const int64_t tiles = (int64_t)(piece_size(call->m) / 8 + 1) * (piece_size(call->n) / 8 + 1);
+    int64_t most = INT32_MAX / tiles;
+    if (most > RUNGS_MAX_BATCH) most = RUNGS_MAX_BATCH;
+    return (int)(remaining < most ? remaining : most);
+}
+
+rungs_problem rungs_piece_shape(const rungs_arguments *call, int64_t product, int64_t row,
+                                int64_t col) {
+    return (rungs_problem){
+        .transa = call->transa != RUNGS_OP_N,
+        .transb = call->transb != RUNGS_OP_N,
+        .m = piece_size(call->m - row),
+        .n = piece_size(call->n - col),
+        .k = call->k,
+        .alpha = call->alpha,
+        .beta = call->beta,
+        .lda = call->lda,
+        .ldb = call->ldb,
+        .ldc = call->ldc,
+        .batch = batch_size(call, call->batch - product),
+        .stride_a = call->stride_a,
+        .stride_b = call->stride_b,
+        .stride_c = call->stride_c,
+    };
+}
+
+rungs_problem rungs_piece_at(const rungs_arguments *call, int64_t product, int64_t row,
+                             int64_t col) {
+    rungs_problem piece = rungs_piece_shape(call, product, row, col);
+    piece.c = call->c + (product * call->stride_c + row * call->ldc + col);
+    if (rungs_has_product(call)) {
+        piece.a = call->a + product * call->stride_a + (piece.transa ? row : row * call->lda);
+        piece.b = call->b + product * call->stride_b + (piece.transb ? col * call->ldb : col);
+    }
+    return piece;
+}

@@ -1,0 +1,189 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
+#include "api/graph_buffers.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "api/capture.h"
+#include "api/cuda_context.h"
+
+struct rungs_graph_buffer {
+    rungs_graph_buffer *next;
+    void *memory;
+    size_t bytes;
+    cudaGraphNode_t last_use; /* NULL while it is taken, or if no one node ends that use */
+};
+
+/* What one capture owns on one device. */
+typedef struct owner {
+    struct owner *next;
+    unsigned long long capture_id;
+    rungs_cuda_context context;
+    rungs_graph_buffer *buffers;
+    _Atomic bool is_destroyed;
+} owner;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static owner *owners;
+static _Atomic bool any_destroyed;
+
+/* CUDA calls this once the graph, its clones, its executables and their launches are all gone. It
+ * may not call CUDA, so the memory is left for a later call to free. */
+static void note_destroyed(void *own) {
+    ((owner *)own)->is_destroyed = true;
+    any_destroyed = true;
+}
+
+/* That call may come after the program has unloaded the library, or a plugin that holds it. */
+static void stay_loaded(void) {
+    static _Atomic bool is_pinned;
+    Dl_info place;
+    if (!is_pinned && dladdr((const void *)&owners, &place) != 0)
+        dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    is_pinned = true;
+}
+
+static cudaError_t add_owner(const rungs_capture *capture, rungs_cuda_context context,
+                             owner **added) {
+    owner *own = malloc(sizeof *own);
+    if (own == NULL) return cudaErrorMemoryAllocation;
+    *own = (owner){owners, .context = context};
+    cudaUserObject_t object = NULL;
+    cudaError_t error =
+        cudaUserObjectCreate(&object, own, note_destroyed, 1, cudaUserObjectNoDestructorSync);
+    if (error != cudaSuccess) {
+        free(own);
+        return error;
+    }
+    owners = *added = own;
+    error = cudaGraphRetainUserObject(capture->graph, object, 1, 0);
+    if (error == cudaSuccess) own->capture_id = capture->id;
+    cudaUserObjectRelease(object, 1);
+    return error;
+}
+
+static cudaError_t owner_of(const rungs_capture *capture, owner **own) {
+    rungs_cuda_context context;
+    const cudaError_t error = rungs_current_context(&context);
+    if (error != cudaSuccess) return error;
+    for (*own = owners; *own != NULL; *own = (*own)->next)
+        if ((*own)->capture_id == capture->id && (*own)->context.id == context.id)
+            return cudaSuccess;
+    return add_owner(capture, context, own);
+}
+
+/* Memory from cudaMalloc could only be freed by waiting for the whole GPU. This comes from a stream
+ * that has no other work, so there is nothing to wait for now either. */
+static cudaError_t allocate(void **memory, size_t bytes) {
+    cudaStream_t stream = NULL;
+    cudaError_t error = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    if (error != cudaSuccess) return error;
+    error = cudaMallocAsync(memory, bytes, stream);
+    if (error == cudaSuccess) error = cudaStreamSynchronize(stream);
+    cudaStreamDestroy(stream);
+    return error;
+}
+
+static cudaError_t add_buffer(owner *own, size_t bytes, rungs_graph_buffer **added) {
+    rungs_graph_buffer *buffer = malloc(sizeof *buffer);
+    if (buffer == NULL) return cudaErrorMemoryAllocation;
+    *buffer = (rungs_graph_buffer){own->buffers, .bytes = bytes};
+    const cudaError_t error = allocate(&buffer->memory, bytes);
+    if (error != cudaSuccess) {
+        free(buffer);
+        return error;
+    }
+    own->buffers = *added = buffer;
+    return cudaSuccess;
+}
+
+/* A product may use a buffer again only if the graph runs it after that buffer's last use. */
+typedef struct search {
+    const owner *own;
+    size_t bytes;
+    rungs_graph_buffer *found;
+    size_t outgrown_bytes; /* of the largest that would have done, but for its size */
+} search;
+
+static bool frees_a_buffer(cudaGraphNode_t node, void *state) {
+    search *s = state;
+    for (rungs_graph_buffer *buffer = s->own->buffers; buffer != NULL; buffer = buffer->next) {
+        if (buffer->last_use != node) continue;
+        if (buffer->bytes >= s->bytes)
+            s->found = buffer;
+        else if (buffer->bytes > s->outgrown_bytes)
+            s->outgrown_bytes = buffer->bytes;
+    }
+    return s->found != NULL;
+}
+
+static cudaError_t take(const rungs_capture *capture, size_t bytes, rungs_graph_buffer **taken) {
+    owner *own = NULL;
+    const cudaError_t error = owner_of(capture, &own);
+    if (error != cudaSuccess) return error;
+    search s = {own, bytes};
+    if (own->buffers != NULL) rungs_search_ancestors(capture, frees_a_buffer, &s);
+    if (s.found != NULL) {
+        s.found->last_use = NULL;
+        *taken = s.found;
+        return cudaSuccess;
+    }
+    /* An outgrown buffer must stay, so a run of growing products takes few and large steps. */
+    const size_t step = s.outgrown_bytes + s.outgrown_bytes / 2;
+    return add_buffer(own, step > bytes ? step : bytes, taken);
+}
+
+cudaError_t rungs_take_graph_buffer(size_t bytes, cudaStream_t stream, rungs_graph_buffer **taken,
+                                    void **memory) {
+    rungs_capture capture;
+    cudaError_t error = rungs_query_capture(stream, &capture);
+    if (error != cudaSuccess) return error;
+    stay_loaded();
+    pthread_mutex_lock(&lock);
+    error = take(&capture, bytes, taken);
+    pthread_mutex_unlock(&lock);
+    if (error == cudaSuccess) *memory = (*taken)->memory;
+    return error;
+}
+
+cudaError_t rungs_return_graph_buffer(rungs_graph_buffer *taken, cudaStream_t stream) {
+    rungs_capture capture;
+    const cudaError_t error = rungs_query_capture(stream, &capture);
+    if (error != cudaSuccess || capture.dependency_count != 1) return error;
+    pthread_mutex_lock(&lock);
+    taken->last_use = capture.dependencies[0];
+    pthread_mutex_unlock(&lock);
+    return cudaSuccess;
+}
+
+static void free_buffers(owner *own) {
+    while (own->buffers != NULL) {
+        rungs_graph_buffer *buffer = own->buffers;
+        own->buffers = buffer->next;
+        cudaFree(buffer->memory);
+        free(buffer);
+    }
+}
+
+/* cudaDeviceReset frees no buffer and calls no destructor, though one may still come later. */
+void rungs_free_unused_graph_buffers(void) {
+    pthread_mutex_lock(&lock);
+    any_destroyed = false;
+    for (owner **link = &owners; *link != NULL;) {
+        owner *own = *link;
+        const bool is_destroyed = own->is_destroyed;
+        if (is_destroyed || !rungs_context_exists(&own->context)) free_buffers(own);
+        if (is_destroyed) {
+            *link = own->next;
+            free(own);
+        } else {
+            link = &own->next;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+bool rungs_any_graph_destroyed(void) {
+    return any_destroyed;
+}

@@ -1,0 +1,80 @@
+#include "api/registry.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "api/last_error.h"
+#include "kernel_list.h" /* CMake writes it from ladder/ and shaped/ */
+
+#define DECLARE(id) extern const rungs_kernel rungs_kernel_##id;
+#define ADDRESS(id) &rungs_kernel_##id,
+RUNGS_LADDER(DECLARE)
+RUNGS_SHAPED(DECLARE)
+
+const rungs_kernel rungs_auto = {
+    "auto", "the quickest kernel for the problem and the GPU, never less accurate than FP32",
+    "fp32"};
+const rungs_kernel rungs_auto_fast = {
+    "auto-fast", "the quickest kernel for the problem and the GPU, the split included",
+    "split-fp16"};
+
+static const rungs_kernel *const kernels[] = {
+    RUNGS_LADDER(ADDRESS) RUNGS_SHAPED(ADDRESS) & rungs_auto, &rungs_auto_fast};
+enum { KERNEL_COUNT = sizeof kernels / sizeof *kernels };
+
+static bool exists(int index) {
+    return index >= 0 && index < KERNEL_COUNT;
+}
+
+const rungs_kernel *rungs_kernel_at(int index) {
+    return exists(index) ? kernels[index] : NULL;
+}
+
+const rungs_kernel *rungs_last_resort(void) {
+    return &rungs_kernel_register_blocked;
+}
+
+int rungs_ladder_size(void) {
+    static const rungs_kernel *const ladder[] = {RUNGS_LADDER(ADDRESS)};
+    return sizeof ladder / sizeof *ladder;
+}
+
+const char *rungs_kernel_name(int index) {
+    return exists(index) ? kernels[index]->name : NULL;
+}
+
+const char *rungs_kernel_idea(int index) {
+    return exists(index) ? kernels[index]->idea : NULL;
+}
+
+const char *rungs_kernel_math(int index) {
+    return exists(index) ? kernels[index]->math : NULL;
+}
+
+rungs_status rungs_find_kernel(const char *name, const rungs_kernel **kernel) {
+    if (name == NULL) {
+        *kernel = NULL;
+        return RUNGS_SUCCESS;
+    }
+    char names[400] = "";
+    for (int i = 0; i < KERNEL_COUNT; i++) {
+        if (strcmp(kernels[i]->name, name) == 0) {
+            *kernel = kernels[i];
+            return RUNGS_SUCCESS;
+        }
+        const size_t used = strlen(names);
+        snprintf(names + used, sizeof names - used, "%s%s", i > 0 ? ", " : "", kernels[i]->name);
+    }
+    return rungs_fail(RUNGS_BAD_ARGUMENT, "name is \"%.60s\", but must be one of %s", name, names);
+}
+
+const char *rungs_missing(const rungs_kernel *kernel, const rungs_gpu *gpu) {
+    return kernel->missing != NULL ? kernel->missing(gpu) : NULL;
+}
+
+rungs_status rungs_check_gpu(const rungs_kernel *kernel, const rungs_gpu *gpu) {
+    const char *need = rungs_missing(kernel, gpu);
+    if (need == NULL) return RUNGS_SUCCESS;
+    return rungs_fail(RUNGS_UNSUPPORTED, "%s needs %s, and this GPU runs code built for %d.%d",
+                      kernel->name, need, gpu->capability / 10, gpu->capability % 10);
+}

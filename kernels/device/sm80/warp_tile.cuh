@@ -1,0 +1,125 @@
+// One warp's share of a tile of C: its sums, the inner loop that adds to them, and their way out.
+#pragma once
+#include "device/sm80/tile_loader.cuh"
+#include "device/tiles.cuh"
+
+// The 32 lanes stand 4 down by 8 across, each on a 4 x 4 patch of C, and that pattern repeats until
+// a thread has THREAD_ROWS x THREAD_COLS sums. One 16-byte read by the warp then touches only 4 or
+// 8 neighbouring float4s of shared memory, which are broadcast with no bank conflict.
+template <int THREAD_ROWS, int THREAD_COLS>
+struct WarpTile {
+    static constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;
+    static constexpr int ROWS = LANES_DOWN * THREAD_ROWS, COLS = LANES_ACROSS * THREAD_COLS;
+    static_assert(THREAD_ROWS % 4 == 0 && THREAD_COLS % 4 == 0, "threads hold whole patches");
+
+    // The warp's own piece of shared memory, through which it stores: a row from each row of lanes.
+    struct alignas(16) Staging {
+        float at[LANES_DOWN][COLS];
+    };
+
+    // A thread's values of A and of B at one k.
+    struct alignas(16) Fragments {
+        float a[THREAD_ROWS], b[THREAD_COLS];
+    };
+
+    int row, col; // the warp's corner in the block's tile
+    float sums[THREAD_ROWS][THREAD_COLS] = {};
+
+    // Each four consecutive lanes form a 2 x 2 square, which shared memory serves fastest.
+    __device__ static int lane() { return (int)(threadIdx.x % 32); }
+    __device__ static int lane_row() { return lane() / 16 * 2 + lane() % 2; }
+    __device__ static int lane_col() { return lane() / 2 % 8; }
+
+    __device__ Fragments fetch(const float *a_at_k, const float *b_at_k) const {
+        Fragments f;
+#pragma unroll
+        for (int i = 0; i < THREAD_ROWS; i += 4)
+            *(float4 *)&f.a[i] = *(const float4 *)&a_at_k[row + 4 * lane_row() + i * LANES_DOWN];
+#pragma unroll
+        for (int j = 0; j < THREAD_COLS; j += 4)
+            *(float4 *)&f.b[j] = *(const float4 *)&b_at_k[col + 4 * lane_col() + j * LANES_ACROSS];
+        return f;
+    }
+
+    // A multiply-add has three operands, and the register file supplies two a cycle. The third is
+    // free if the previous instruction had it too, and in a zigzag every step shares one.
+    __device__ void add_outer_product(const Fragments &f) {
+#pragma unroll
+        for (int i = 0; i < THREAD_ROWS; i++) {
+#pragma unroll
+            for (int step = 0; step < THREAD_COLS; step++) {
+                const int j = i % 2 == 0 ? step : THREAD_COLS - 1 - step;
+                sums[i][j] = fmaf(f.a[i], f.b[j], sums[i][j]);
+            }
+        }
+    }
+
+    // The fragments for the next k are fetched while those for this one are multiplied. UNROLL
+    // pairs of k make one trip of the loop, which must stay small enough for the instruction cache.
+    template <int UNROLL, int A_WIDTH, int B_WIDTH, int DEPTH>
+    __device__ void multiply(const Slab<A_WIDTH, DEPTH> &a, const Slab<B_WIDTH, DEPTH> &b) {
+        static_assert(DEPTH % 2 == 0, "k is taken in pairs");
+        Fragments even = fetch(a.at[0], b.at[0]);
+#pragma unroll UNROLL
+        for (int q = 0; q < DEPTH - 2; q += 2) {
+            const Fragments odd = fetch(a.at[q + 1], b.at[q + 1]);
+            add_outer_product(even);
+            even = fetch(a.at[q + 2], b.at[q + 2]);
+            add_outer_product(odd);
+        }
+        const Fragments last = fetch(a.at[DEPTH - 1], b.at[DEPTH - 1]);
+        add_outer_product(even);
+        add_outer_product(last);
+    }
+
+    // The sums pass through shared memory, so that the warp writes runs of 32 consecutive floats
+    // whatever C's alignment.
+    //
+    // They go in with neighbours swapped, for the inner loop's sake. The register file's two banks
+    // hold the even and the odd registers, and a float4 is four registers in order. Unswapped,
+    // sums[i][j] would share a bank with b[j], and the multiply-add that reads both would wait.
+    __device__ void store(const rungs_problem &p, const Tile &tile, Staging &staging) const {
+        if (p.beta == 0.0f)
+            store_rows<false>(p, tile, staging);
+        else
+            store_rows<true>(p, tile, staging);
+    }
+
+    template <bool READS_C>
+    __device__ void store_rows(const rungs_problem &p, const Tile &tile, Staging &staging) const {
+        const int row0 = tile.row + row, col0 = tile.col + col + lane();
+        float *corner = p.c + (row0 * p.ldc + col0);
+#pragma unroll
+        for (int i = 0; i < THREAD_ROWS; i++) {
+#pragma unroll
+            for (int j = 0; j < THREAD_COLS; j += 4) {
+                const float *s = &sums[i][j];
+                *(float4 *)&staging.at[lane_row()][4 * lane_col() + j * LANES_ACROSS] = {
+                    s[1], s[0], s[3], s[2]};
+            }
+            __syncwarp();
+
+            // Visits this lane's outputs among the staged rows, which lie 4 apart in C.
+            const auto for_each_output = [&](auto visit) {
+#pragma unroll
+                for (int r = 0; r < LANES_DOWN; r++) {
+                    const int down = i / 4 * 4 * LANES_DOWN + i % 4 + 4 * r;
+                    auto *c = corner + down * p.ldc;
+#pragma unroll
+                    for (int j = 0; j < COLS; j += 32)
+                        visit(r, j, c + j, owns(p, tile, row0 + down, col0 + j));
+                }
+            };
+            // All of the old values are read before any is replaced, so that the reads overlap.
+            float values[LANES_DOWN][COLS / 32];
+            for_each_output([&](int r, int j, const float *c, bool own) {
+                values[r][j / 32] = p.alpha * staging.at[r][j + (lane() ^ 1)];
+                if (READS_C) values[r][j / 32] = fmaf(p.beta, own ? *c : 0.0f, values[r][j / 32]);
+            });
+            for_each_output([&](int r, int j, float *c, bool own) {
+                if (own) *c = values[r][j / 32];
+            });
+            __syncwarp();
+        }
+    }
+};

@@ -1,0 +1,141 @@
+// One warp's share of a tile of C, summed on the FP64 tensor cores.
+#pragma once
+#include "device/ptx_tensor.cuh"
+#include "device/sm80/tile_loader.cuh"
+#include "device/tiles.cuh"
+
+// An mma does not care which rows, columns and k it is given, so long as A, B and the sums agree.
+// They are dealt out here so that a lane reads neighbouring floats, with no bank conflict:
+//   its row g + 8h is row 2g + h of 16,  its k t + 4h is k 2t + h of 8,
+//   and column g of the j-th mma across is column 4 chunk(g) + j of 32.
+// The chunks are in an order that also has four lanes hold 16 consecutive sums of a row.
+template <int ROWS_>
+struct Fp64Tile {
+    static constexpr int ROWS = ROWS_, COLS = 32, DOWN = ROWS / 16, ACROSS = COLS / 8;
+
+    // The warp's own piece of shared memory, through which it stores: a row from each g.
+    struct alignas(16) Staging {
+        double at[8][COLS + 1];
+    };
+
+    int row, col; // the warp's corner in the block's tile
+    double sums[DOWN][ACROSS][4] = {};
+
+    __device__ static int lane() { return (int)(threadIdx.x % 32); }
+    __device__ static int chunk(int g) { return g / 2 ^ g % 2 * 5; }
+
+    // Shared memory holds floats, which are widened only here: half the traffic of doubles.
+    template <int A_WIDTH, int B_WIDTH, int DEPTH>
+    __device__ void multiply(const Slab<A_WIDTH, DEPTH> &a, const Slab<B_WIDTH, DEPTH> &b) {
+        const int g = lane() / 4, t = lane() % 4;
+#pragma unroll
+        for (int q0 = 0; q0 < DEPTH; q0 += 8) {
+            const int q = q0 + 2 * t;
+            const float4 b0 = *(const float4 *)&b.at[q][col + 4 * chunk(g)];
+            const float4 b1 = *(const float4 *)&b.at[q + 1][col + 4 * chunk(g)];
+            const double wide_b[ACROSS][2] = {
+                {b0.x, b1.x}, {b0.y, b1.y}, {b0.z, b1.z}, {b0.w, b1.w}};
+#pragma unroll
+            for (int i = 0; i < DOWN; i++) {
+                const float2 a0 = *(const float2 *)&a.at[q][row + 16 * i + 2 * g];
+                const float2 a1 = *(const float2 *)&a.at[q + 1][row + 16 * i + 2 * g];
+                const double wide_a[4] = {a0.x, a0.y, a1.x, a1.y};
+#pragma unroll
+                for (int j = 0; j < ACROSS; j++) mma_fp64(sums[i][j], wide_a, wide_b[j]);
+            }
+        }
+    }
+
+    // Part of a tile's sums waits in memory just as the lanes hold it, 16 rows of a warp at a time.
+    __device__ int place_in_part(int i, int pair, int tile_cols) const {
+        return ((row + 16 * i) * tile_cols + 16 * col) / 2 + 32 * pair + lane();
+    }
+
+    __device__ void save_part(double *part, int tile_cols) const {
+#pragma unroll
+        for (int e = 0; e < DOWN * 2 * ACROSS; e++) {
+            const int i = e / (2 * ACROSS), pair = e % (2 * ACROSS);
+            const double *two = &sums[i][pair / 2][pair % 2 * 2];
+            ((double2 *)part)[place_in_part(i, pair, tile_cols)] = {two[0], two[1]};
+        }
+    }
+
+    __device__ void add_part(const double *part, int tile_cols) {
+#pragma unroll
+        for (int e = 0; e < DOWN * 2 * ACROSS; e++) {
+            const int i = e / (2 * ACROSS), pair = e % (2 * ACROSS);
+            const double2 two = ((const double2 *)part)[place_in_part(i, pair, tile_cols)];
+            sums[i][pair / 2][pair % 2 * 2] += two.x;
+            sums[i][pair / 2][pair % 2 * 2 + 1] += two.y;
+        }
+    }
+
+    __device__ void store(const rungs_problem &p, const Tile &tile, Staging &staging) const {
+        if (rows_aligned(p.c, p.ldc) && p.n % 4 == 0)
+            store_in_fours(p, tile);
+        else
+            store_by_staging(p, tile, staging);
+    }
+
+    __device__ void store_in_fours(const rungs_problem &p, const Tile &tile) const {
+        const int g = lane() / 4, t = lane() % 4;
+#pragma unroll
+        for (int i = 0; i < DOWN; i++) {
+            float4 *to[4], old[4] = {};
+            bool owned[4];
+#pragma unroll
+            for (int e = 0; e < 4; e++) {
+                const int own_row = tile.row + row + 16 * i + 2 * g + e / 2;
+                const int own_col = tile.col + col + 4 * chunk(2 * t + e % 2);
+                to[e] = (float4 *)(p.c + (own_row * p.ldc + own_col));
+                owned[e] = owns(p, tile, own_row, own_col);
+                if (owned[e] && p.beta != 0.0f) old[e] = *to[e];
+            }
+#pragma unroll
+            for (int e = 0; e < 4; e++) {
+                const auto output = [&](int j, float before) {
+                    return round_output(p, sums[i][j][e], before);
+                };
+                const float4 four = {output(0, old[e].x), output(1, old[e].y), output(2, old[e].z),
+                                     output(3, old[e].w)};
+                if (owned[e]) *to[e] = four;
+            }
+        }
+    }
+
+    // The sums pass through shared memory, so that the warp writes runs of 32 consecutive floats
+    // whatever C's alignment.
+    __device__ void store_by_staging(const rungs_problem &p, const Tile &tile,
+                                     Staging &staging) const {
+        const int g = lane() / 4, t = lane() % 4;
+#pragma unroll
+        for (int i = 0; i < DOWN; i++) {
+#pragma unroll
+            for (int h = 0; h < 2; h++) {
+#pragma unroll
+                for (int j = 0; j < 8; j++)
+                    staging.at[g][4 * chunk(2 * t + j / 4) + j % 4] = sums[i][j % 4][2 * h + j / 4];
+                __syncwarp();
+                store_staged(p, tile, tile.row + row + 16 * i + h, staging);
+                __syncwarp();
+            }
+        }
+    }
+
+    // The staged rows lie 2 apart in C. All of the old values are read before any is replaced, so
+    // that the reads overlap.
+    __device__ void store_staged(const rungs_problem &p, const Tile &tile, int first_row,
+                                 const Staging &staging) const {
+        const int own_col = tile.col + col + lane();
+        float *c = p.c + (first_row * p.ldc + own_col);
+        float old[8] = {};
+#pragma unroll
+        for (int g = 0; g < 8; g++)
+            if (p.beta != 0.0f && owns(p, tile, first_row + 2 * g, own_col))
+                old[g] = c[p.ldc * 2 * g];
+#pragma unroll
+        for (int g = 0; g < 8; g++)
+            if (owns(p, tile, first_row + 2 * g, own_col))
+                c[p.ldc * 2 * g] = round_output(p, staging.at[g][lane()], old[g]);
+    }
+};

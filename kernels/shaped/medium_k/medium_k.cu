@@ -1,0 +1,189 @@
+// For a k of tens to hundreds, where starting and ending a tile take as long as multiplying it.
+//
+// This is rung 6's pipeline with rung 8's FP64 tensor cores, and as little else as can be. There is
+// one way to copy, a float at a time, for any alignment and any edge. The sums go from registers
+// straight to C. Blocks are small, so that some multiply while others start or end.
+// cost/medium_k.h lists them, and cost/medium_k.c chooses.
+#include "shaped/medium_k/plans.h"
+
+#include "device/elements.cuh"
+#include "device/fp64_support.cuh"
+#include "device/launch.cuh"
+#include "device/prefetch.cuh"
+#include "device/ptx_tensor.cuh"
+#include "device/scalar_loader.cuh"
+
+namespace {
+
+constexpr int THREADS = 128;
+
+// The same way round as in global memory. The padding puts the 8 x 4 floats that a warp reads at
+// once in 32 different banks.
+template <int WIDTH, int DEPTH, bool K_CONTIGUOUS>
+struct Slab {
+    using Copier = Share<WIDTH, DEPTH, K_CONTIGUOUS, THREADS>;
+    static constexpr int PITCH = Copier::LENGTH + (K_CONTIGUOUS ? 4 : 8);
+    float floats[Copier::RUNS * PITCH];
+
+    __device__ static int offset(int i, int q) {
+        return K_CONTIGUOUS ? i * PITCH + q : q * PITCH + i;
+    }
+
+    __device__ void fill(Copier &copier, int k) {
+        float *first = floats + (copier.run * PITCH + copier.place);
+        copier.fetch_next(k, [&](int e, const float *from, bool exists) {
+            copy_async_or_zero(&first[int{e * Copier::STEP * PITCH}], from, exists);
+        });
+    }
+};
+
+template <int VARIANT, bool TRANSA, bool TRANSB>
+struct Stage {
+    static constexpr rungs_medium_block BLOCK = RUNGS_MEDIUM_BLOCKS[VARIANT];
+    static constexpr int ROWS = BLOCK.rows, COLS = BLOCK.cols, DEPTH = BLOCK.depth;
+    static constexpr int WARP_ROWS = BLOCK.warp_rows, WARP_COLS = BLOCK.warp_cols;
+    static constexpr int STAGES = BLOCK.stages, RESIDENT = BLOCK.resident;
+    static_assert(ROWS * COLS == THREADS / 32 * WARP_ROWS * WARP_COLS, "the warps fill the tile");
+
+    using A = Slab<ROWS, DEPTH, !TRANSA>;
+    using B = Slab<COLS, DEPTH, TRANSB>;
+    A a;
+    B b;
+};
+
+// The mma makes C's transpose, so that 8 lanes hold neighbours in a row, and store 32 bytes at
+// once. A lane has the columns g + 8 j, and the rows 2 t + 8 i and the one after.
+template <typename S>
+struct Warp {
+    static constexpr int DOWN = S::WARP_ROWS / 8, ACROSS = S::WARP_COLS / 16;
+
+    const int g = int(threadIdx.x % 32 / 4), t = int(threadIdx.x % 4);
+    const int row = int(threadIdx.x / 32 / (S::COLS / S::WARP_COLS)) * S::WARP_ROWS;
+    const int col = int(threadIdx.x / 32 % (S::COLS / S::WARP_COLS)) * S::WARP_COLS;
+    double sums[DOWN][ACROSS][4] = {};
+
+    __device__ void multiply(const S &stage, int k) {
+        const float *a = stage.a.floats + S::A::offset(row + g, t),
+                    *b = stage.b.floats + S::B::offset(col + g, t);
+        if (k > S::DEPTH - 8) {
+#pragma unroll
+            for (int q = 0; q < S::DEPTH; q += 8) multiply_8(a, b, q);
+        } else {
+#pragma unroll 1
+            for (int q = 0; q < k; q += 8) multiply_8(a, b, q);
+        }
+    }
+
+    __device__ void multiply_8(const float *a, const float *b, int q) {
+        double cols[ACROSS][4];
+#pragma unroll
+        for (int e = 0; e < 4 * ACROSS; e++)
+            cols[e / 4][e % 4] = b[S::B::offset(e / 4 * 16 + e % 2 * 8, q + e % 4 / 2 * 4)];
+#pragma unroll
+        for (int i = 0; i < DOWN; i++) {
+            const double rows[2] = {a[S::A::offset(8 * i, q)], a[S::A::offset(8 * i, q + 4)]};
+#pragma unroll
+            for (int j = 0; j < ACROSS; j++) mma_fp64(sums[i][j], cols[j], rows);
+        }
+    }
+
+    // The old values are all read first, so that the reads overlap.
+    __device__ void store(const rungs_problem &p, int row0, int col0) const {
+        const int top = row0 + row + 2 * t, left = col0 + col + g;
+        float *corner = p.c + (blockIdx.z * p.stride_c + top * p.ldc + left);
+        float values[2 * DOWN][2 * ACROSS];
+        const auto each_output = [&](auto visit) {
+            float *c = corner; // NOLINT(misc-const-correctness): one visit writes
+#pragma unroll
+            for (int i = 0; i < 2 * DOWN; c += (i % 2 == 0 ? 1 : 7) * p.ldc, i++) {
+#pragma unroll
+                for (int j = 0; j < 2 * ACROSS; j++)
+                    visit(values[i][j], sums[i / 2][j / 2][j % 2 * 2 + i % 2], c + int64_t{8} * j,
+                          i / 2 * 8 + i % 2 < p.m - top && 8 * j < p.n - left);
+            }
+        };
+        if (p.beta == 0.0f)
+            each_output([&](float &value, double sum, const float *, bool) {
+                value = float(p.alpha * sum);
+            });
+        else
+            each_output([&](float &value, double sum, const float *c, bool exists) {
+                value = round_output(p, sum, exists ? *c : 0);
+            });
+        each_output([&](float value, double, float *c, bool exists) {
+            if (exists) *c = value;
+        });
+    }
+};
+
+template <typename S>
+__global__ __launch_bounds__(THREADS, S::RESIDENT) void medium_k(rungs_problem p) {
+    if constexpr (TARGET_IS_HOPPER) { // never launched elsewhere
+        S *stages = (S *)dynamic_shared();
+        const int row0 = (int)blockIdx.y * S::ROWS, col0 = (int)blockIdx.x * S::COLS;
+        typename S::A::Copier of_a(p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m);
+        typename S::B::Copier of_b(p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n);
+        prefetch_old_values<THREADS>(p, (int)blockIdx.z, row0, col0, S::ROWS, S::COLS);
+
+        Warp<S> warp;
+        const bool has_outputs = row0 + warp.row < p.m && col0 + warp.col < p.n;
+        constexpr int AHEAD = S::STAGES - 1, LEAD = AHEAD * S::DEPTH; // the first steps only copy
+        int stage = 0;
+#pragma unroll 1
+        for (int64_t left = p.k + LEAD; left > 0; left -= S::DEPTH) {
+            const bool multiplies = left <= p.k;
+            const int k = (int)min(left, int64_t{LEAD + S::DEPTH});
+            if (multiplies) {
+                wait_for_copies<AHEAD - 1>();
+                __syncthreads();
+            }
+            if (k > LEAD) {
+                stages[stage].a.fill(of_a, k - LEAD);
+                stages[stage].b.fill(of_b, k - LEAD);
+            }
+            commit_copies();
+            stage = stage == AHEAD ? 0 : stage + 1; // the oldest, which is also the next to fill
+            if (multiplies && has_outputs) warp.multiply(stages[stage], k);
+        }
+        if (has_outputs) warp.store(p, row0, col0);
+    }
+}
+
+template <typename S>
+cudaError_t launch_blocks(const rungs_problem &p, cudaStream_t stream) {
+    // A short k leaves its unused stages to other blocks.
+    const int64_t stages = min((p.k + S::DEPTH - 1) / S::DEPTH, int64_t{S::STAGES});
+    const dim3 grid(ceil_div(p.n, S::COLS), ceil_div(p.m, S::ROWS), p.batch);
+    Launch how = {grid, THREADS, stream, stages * sizeof(S)};
+    how.most_shared_bytes = S::STAGES * sizeof(S);
+    return launch(medium_k<S>, how, p);
+}
+
+#ifdef __clang_analyzer__ // one shows the linter all of the code, much sooner
+constexpr int VARIANTS = 1;
+#else
+constexpr int VARIANTS = RUNGS_MEDIUM_VARIANTS;
+#endif
+
+template <int V = 0>
+cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
+    if constexpr (V + 1 < VARIANTS)
+        if (p->plan.variant > V) return run<V + 1>(p, gpu, stream);
+    const auto by_layout = p->transa ? (p->transb ? launch_blocks<Stage<V, true, true>>
+                                                  : launch_blocks<Stage<V, true, false>>)
+                                     : (p->transb ? launch_blocks<Stage<V, false, true>>
+                                                  : launch_blocks<Stage<V, false, false>>);
+    return by_layout(*p, stream);
+}
+
+} // namespace
+
+RUNGS_KERNEL(medium_k) = {
+    .name = "medium-k",
+    .idea = "for a k of tens to hundreds: small blocks that start and end quickly",
+    .math = "fp64-sum",
+    .takes_batches = true,
+    .missing = missing_fp64_mma,
+    .estimate = rungs_estimate_medium_k,
+    .launch = run<>,
+};

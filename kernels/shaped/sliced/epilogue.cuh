@@ -1,0 +1,126 @@
+// The end of a block of sliced.cu: from its sums in shared memory, to C or to the workspace.
+#pragma once
+#include "cost/cost.h"
+#include "device/launch.cuh"
+#include "device/sm80/vector_loader.cuh"
+#include "shaped/common/split_k.cuh"
+
+// The part of C that a block has, and its slice of k.
+struct Patch {
+    int product, slice;
+    int row, col, rows, cols;
+};
+
+// Each of LAYERS layers of warps has left sums for the whole tile. Each of THREADS threads then
+// keeps to one column, and to rows that lie STEP apart.
+template <int ROWS, int COLS, int LAYERS, int THREADS>
+struct TileSums {
+    static constexpr int PITCH =
+        COLS + 4; // so that a warp can write its sums with no bank conflict
+    static constexpr int LANES = power_of_two_from(COLS), STEP = THREADS / LANES;
+    static constexpr int PADDED_ROWS = ceil_div(ROWS, STEP) * STEP, LAYER = PADDED_ROWS * PITCH;
+    static constexpr size_t BYTES = sizeof(double) * LAYERS * LAYER;
+
+    const rungs_problem &p;
+    const Patch &patch;
+    double *own; // the thread's first sum
+    int row, col, rows_left;
+
+    __device__ TileSums(const rungs_problem &problem, const Patch &own_patch, double *sums)
+        : p(problem), patch(own_patch) {
+        const int down = int(threadIdx.x / LANES), across = int(threadIdx.x % LANES);
+        own = sums + (down * PITCH + across);
+        row = patch.row + down;
+        col = patch.col + across;
+        rows_left = across < patch.cols && threadIdx.x < THREADS ? patch.rows - down : 0;
+    }
+
+    // The whole block calls this.
+    __device__ void finish() const {
+        if (p.plan.slices == 1)
+            store();
+        else if (p.plan.cluster > 1)
+            store_with_cluster();
+        else
+            leave_in_workspace();
+    }
+
+    __device__ double add_layers(int r) const {
+        const double *first = own + int64_t{r} * PITCH;
+        double total = *first;
+#pragma unroll
+        for (int layer = 1; layer < LAYERS; layer++) total += first[int64_t{layer} * LAYER];
+        return total;
+    }
+
+    __device__ float *output(int r) const {
+        return p.c + (patch.product * p.stride_c + row * p.ldc + col) + r * p.ldc;
+    }
+
+    // A batch of rows at a time, so that their reads overlap.
+    __device__ void store() const {
+        constexpr int OWN = PADDED_ROWS / STEP, BATCH = OWN % 8 == 0   ? 8
+                                                        : OWN % 5 == 0 ? 5
+                                                        : OWN % 6 == 0 ? 6
+                                                                       : OWN;
+#pragma unroll 1
+        for (int first = 0; first < rows_left; first += BATCH * STEP) {
+            float *c = output(first), values[BATCH];
+            double totals[BATCH];
+            const auto each = [&](auto visit) {
+#pragma unroll
+                for (int i = 0; i < BATCH; i++)
+                    visit(i, p.ldc * (int64_t{i} * STEP), i * STEP < rows_left - first);
+            };
+            each([&](int i, int64_t, bool) { totals[i] = add_layers(first + i * STEP); });
+            if (p.beta == 0.0f) {
+                each([&](int i, int64_t, bool) { values[i] = float(p.alpha * totals[i]); });
+            } else {
+                each([&](int i, int64_t at, bool exists) { values[i] = exists ? c[at] : 0; });
+                each([&](int i, int64_t, bool) {
+                    values[i] = round_output(p, totals[i], values[i]);
+                });
+            }
+            each([&](int i, int64_t at, bool exists) {
+                if (exists) c[at] = values[i];
+            });
+        }
+    }
+
+    __device__ void leave_in_workspace() const {
+        double *to = slice_sums(p, patch.product, patch.slice) + (int64_t{row} * p.n + col);
+#pragma unroll 4
+        for (int r = 0; r < rows_left; r += STEP, to += int64_t{STEP} * p.n) *to = add_layers(r);
+    }
+
+    // The blocks take turns at the rows. Each reads its own rows' sums from all of them, two rows
+    // at a time.
+    __device__ void store_with_cluster() const {
+        if (LAYERS > 1) {
+#pragma unroll 4
+            for (int r = 0; r < rows_left; r += STEP) own[int64_t{r} * PITCH] = add_layers(r);
+        }
+        sync_cluster();
+        const int turn = p.plan.cluster * STEP;
+#pragma unroll 1
+        for (int r = patch.slice * STEP; r < rows_left; r += 2 * turn) {
+            const bool has_second = r + turn < rows_left;
+            const int second = has_second ? r + turn : r;
+            const float old[2] = {p.beta != 0.0f ? *output(r) : 0,
+                                  p.beta != 0.0f ? *output(second) : 0};
+            double parts[RUNGS_MOST_CLUSTER][2] = {}, totals[2] = {};
+#pragma unroll
+            for (int rank = 0; rank < RUNGS_MOST_CLUSTER; rank++) {
+                if (rank >= p.plan.cluster) continue;
+                const double *theirs = shared_in_block(own, rank);
+                parts[rank][0] = theirs[int64_t{r} * PITCH];
+                if (has_second) parts[rank][1] = theirs[int64_t{second} * PITCH];
+            }
+#pragma unroll
+            for (const auto &part : parts) totals[0] += part[0], totals[1] += part[1];
+            *output(r) = round_output(p, totals[0], old[0]);
+            if (has_second) *output(second) = round_output(p, totals[1], old[1]);
+        }
+        leave_cluster();
+    }
+};

@@ -1,0 +1,113 @@
+/* shaped/sliced.cu: tries each block with a few numbers of slices. */
+#include "shaped/sliced/plans.h"
+
+#include "cost/terms.h"
+
+static const double START_US = 3.7, PRODUCERS_US = 1.1, CLUSTER_US = 1;
+
+/* A block's cycles. */
+static const double BYTES_A_CYCLE = 23, LEAST_RUN_FLOATS = 20;              /* from L2 */
+static const double UNALIGNED_LOADING = 0.73, UNALIGNED_MULTIPLYING = 0.32; /* extra */
+static const double WARP_CYCLES = 260, SUM_CYCLES = 0.065, CLUSTER_SUM_CYCLES = 0.55;
+static const double UNALIGNED_START_CYCLES = 940;
+static const double RAGGED_LINE_CYCLES = 1.1; /* when k is no multiple of 8 */
+static const double BARRIER_CYCLES = 370;     /* a step, with no producers */
+static const double BUSY_WARPS = 8;           /* fewer cannot keep a multiprocessor busy */
+
+/* Every block along the wide side reads the same lines of the thin operand, and L2 serves them in
+ * turn. */
+static const double CYCLES_A_READER = 35;
+static const double LOST_BYTES_A_RUN = 26; /* memory prefers long runs */
+
+/* More slices than would give each multiprocessor this many blocks never pay. */
+enum { MOST_BLOCKS_IN_CLUSTERS = 8, MOST_BLOCKS_WITH_WORKSPACE = 4 };
+
+/* A cluster must fit in one group of about 16 multiprocessors, and some groups are smaller. */
+static double usable_multiprocessors(const rungs_gpu *gpu, int cluster) {
+    return cluster > 2 ? gpu->multiprocessors * 0.9 * (16 - 16 % cluster) / 16
+                       : gpu->multiprocessors;
+}
+
+typedef struct block_cycles {
+    double multiplying, storing, loading;
+    double starting, first_load; /* which nothing overlaps */
+    double alone;                /* from start to end, once it is loaded */
+} block_cycles;
+
+static block_cycles cycles_of_block(const rungs_problem *p, const rungs_gpu *gpu,
+                                    const rungs_plan *plan) {
+    const rungs_sliced_block *b = &RUNGS_SLICED_BLOCKS[plan->variant];
+    const double k = fmin((double)p->k, (double)rungs_slice_depth(p->k, plan->slices));
+    const double steps = parts(k, b->depth), turn = 8 * b->layers;
+    const double area = b->wide * b->thin, lines = b->wide + b->thin;
+    const double warps = area / b->warp_wide / b->warp_thin * b->layers;
+    const double unaligned_lines = is_unaligned(p->transa ? p->m : p->k) * plan->rows +
+                                   is_unaligned(p->transb ? p->k : p->n) * plan->cols;
+    const double loaded_lines = fmax(fmin(plan->rows, p->m), p->transa ? LEAST_RUN_FLOATS : 0) +
+                                fmax(fmin(plan->cols, p->n), p->transb ? 0 : LEAST_RUN_FLOATS);
+
+    block_cycles c;
+    c.multiplying = area * parts(k, turn) * turn / (multiply_adds(gpu) * b->speed) *
+                    (1 + UNALIGNED_MULTIPLYING * unaligned_lines / lines);
+    c.storing = area * b->layers * SUM_CYCLES + warps * WARP_CYCLES +
+                (p->k % 8 != 0) * lines * RAGGED_LINE_CYCLES;
+    c.loading =
+        sizeof(float) * k * (loaded_lines + UNALIGNED_LOADING * unaligned_lines) / BYTES_A_CYCLE;
+    c.starting = UNALIGNED_START_CYCLES * unaligned_lines / lines;
+    c.first_load = c.loading / steps;
+    c.alone = c.multiplying * fmax(1, BUSY_WARPS / warps) + c.storing * BUSY_WARPS / warps +
+              (b->has_producers ? 0 : steps * BARRIER_CYCLES) +
+              (plan->cluster > 1 ? area * CLUSTER_SUM_CYCLES : 0);
+    return c;
+}
+
+static rungs_estimate estimate(const rungs_problem *p, const rungs_gpu *gpu, rungs_plan plan,
+                               int slices, int cluster) {
+    const rungs_sliced_block *b = &RUNGS_SLICED_BLOCKS[plan.variant];
+    plan.slices = slices;
+    plan.cluster = cluster;
+    const block_cycles c = cycles_of_block(p, gpu, &plan);
+
+    /* The busiest multiprocessor is held up by its blocks' work, or by how few it has at once. */
+    const double blocks =
+        parts(count_tiles(p, plan.rows, plan.cols) * slices, usable_multiprocessors(gpu, cluster));
+    const double at_once = fmin(blocks, b->resident);
+    const double busy = overlapped(blocks * overlapped(c.multiplying + c.storing, c.loading),
+                                   blocks / at_once * c.alone);
+
+    const double queueing = parts(fmax(p->m, p->n), b->wide) * CYCLES_A_READER;
+
+    const double run_bytes = 4.0 * (wide_is_k_contiguous(p) ? b->depth : b->wide);
+    const double memory_us = rungs_memory_us(p, gpu) * (1 + LOST_BYTES_A_RUN / run_bytes);
+    double us = START_US + b->has_producers * PRODUCERS_US +
+                cycles_to_us(gpu, c.starting + at_once * c.first_load) +
+                overlapped(cycles_to_us(gpu, overlapped(busy, queueing)), memory_us);
+    if (slices > 1) us += cluster > 1 ? CLUSTER_US : rungs_adding_us(p, gpu, slices);
+    return (rungs_estimate){us, plan};
+}
+
+rungs_estimate rungs_estimate_sliced(const rungs_problem *p, const rungs_gpu *gpu,
+                                     bool may_use_workspace) {
+    const double most_cluster = fmin(RUNGS_MOST_CLUSTER, gpu->most_cluster);
+    rungs_estimate best = {INFINITY};
+    for (int variant = 0; variant < RUNGS_SLICED_VARIANTS; variant++) {
+        const rungs_sliced_block *b = &RUNGS_SLICED_BLOCKS[variant];
+        const bool turned = p->n > p->m;
+        if (b->thin > 2 * (turned ? p->m : p->n) + 8) continue; /* mostly padding */
+        const rungs_plan plan = {turned ? b->thin : b->wide, turned ? b->wide : b->thin,
+                                 .variant = variant};
+        const double slices_to_fill = gpu->multiprocessors / count_tiles(p, plan.rows, plan.cols);
+
+        keep_quicker(&best, estimate(p, gpu, plan, 1, 1));
+        for (int slices = 2; slices <= fmin(most_cluster, MOST_BLOCKS_IN_CLUSTERS * slices_to_fill);
+             slices++)
+            if (rungs_real_slices(p->k, slices) == slices)
+                keep_quicker(&best, estimate(p, gpu, plan, slices, slices));
+        for (int blocks = 1; may_use_workspace && blocks <= MOST_BLOCKS_WITH_WORKSPACE;
+             blocks *= 2) {
+            const int slices = rungs_real_slices(p->k, blocks * slices_to_fill);
+            if (slices > 1) keep_quicker(&best, estimate(p, gpu, plan, slices, 1));
+        }
+    }
+    return best;
+}

@@ -1,0 +1,34 @@
+add_c_tests(host api/arguments cost/cost)
+add_c_tests("cpu;gpu" api/api api/choice api/graphs api/recovery api/workspace ladder/products shaped/plans
+                      split/guard)
+add_c_tests(gpu api/threads ladder/rms)
+# It calls the kernels' launchers, which librungs.so does not export.
+target_sources(test_plans_gpu PRIVATE $<TARGET_OBJECTS:rungs>)
+add_subdirectory(blas)
+add_subdirectory(split/unguarded)
+
+foreach(name IN ITEMS guard plans products)
+  add_cpu_test(${name}_in_reverse CPU_GPU_ORDER=reverse test_${name}_cpu)
+endforeach()
+add_cpu_test(choice_on_turing CPU_GPU_MACHINE=turing test_choice_cpu)
+add_cpu_test(choice_with_slow_fp64 CPU_GPU_MACHINE=slow-fp64 test_choice_cpu)
+add_cpu_test(choice_with_no_clusters CPU_GPU_MACHINE=no-clusters test_choice_cpu)
+add_cpu_test(api_on_turing CPU_GPU_MACHINE=turing test_api_cpu)
+add_cpu_test(cases "" sgemm-bench-cpu check --random 0)
+
+add_executable(test_destroyed_streams api/test_destroyed_streams.cu)
+target_include_directories(test_destroyed_streams PRIVATE ../support ${PROJECT_SOURCE_DIR}/kernels)
+target_link_libraries(test_destroyed_streams PRIVATE rungs)
+add_gpu_test(destroyed_streams test_destroyed_streams)
+add_gpu_test(cases sgemm-bench check --random 300)
+add_gpu_test(hard_cases sgemm-bench check --random 300 --input all
+             --kernels fp64-mma,split-fp16,stream-k,sliced,medium-k,auto-fast)
+
+find_program(COMPUTE_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR})
+set(sanitize ${CMAKE_CURRENT_SOURCE_DIR}/../support/sanitize_on_gpu $<TARGET_FILE:sgemm-bench>
+             ${COMPUTE_SANITIZER})
+foreach(tool IN ITEMS memcheck racecheck)
+  add_gpu_test(${tool} ${sanitize} ${tool} $<TARGET_FILE:test_products_gpu>)
+  add_gpu_test(${tool}_of_plans ${sanitize} ${tool} $<TARGET_FILE:test_plans_gpu>)
+endforeach()
+add_gpu_test(memcheck_of_guard ${sanitize} memcheck $<TARGET_FILE:test_guard_gpu>)

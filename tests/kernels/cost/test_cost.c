@@ -1,0 +1,162 @@
+/* The cost model and the choice of kernel, for described GPUs. Nothing is launched. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "api/choice.h"
+#include "api/registry.h"
+#include "core/common.h"
+#include "cost/cost.h"
+#include "expect.h"
+
+static const rungs_gpu HOPPER = {90, 132, true, 50 << 20, 1.98, 3352, 8};
+static const rungs_gpu SLICE_OF_HOPPER = {90, 16, true, 6 << 20, 1.98, 419, 4};
+static const rungs_gpu SLOW_FP64 = {90, 132, false, 50 << 20, 1.98, 3352, 8};
+static const rungs_gpu AMPERE = {86, 82, false, 6 << 20, 1.7, 936, 1};
+static const rungs_gpu TURING = {75, 40, false, 4 << 20, 1.59, 320, 1};
+
+static rungs_problem sized(int m, int n, int64_t k) {
+    return (rungs_problem){.m = m, .n = n, .k = k, .alpha = 1, .batch = 1};
+}
+
+static rungs_choice automatic(rungs_problem p, const rungs_gpu *gpu) {
+    return rungs_choose(&rungs_auto, &p, gpu, &RUNGS_NO_LIMITS);
+}
+
+static void expect_kernel(rungs_choice choice, const char *name) {
+    EXPECT(strcmp(choice.kernel->name, name) == 0, choice.kernel->name);
+}
+
+static double blocks(rungs_problem p, rungs_plan plan) {
+    return ceil((double)p.m / plan.rows) * ceil((double)p.n / plan.cols) * plan.slices * p.batch;
+}
+
+static void test_kinds_of_shape(void) {
+    expect_kernel(automatic(sized(3000, 1, 3000), &HOPPER), "matrix-vector");
+    expect_kernel(automatic(sized(5000, 5000, 4), &HOPPER), "short-k");
+    expect_kernel(automatic(sized(1501, 1999, 90), &HOPPER), "medium-k");
+    expect_kernel(automatic(sized(12 * 128, 44 * 128, 3000), &HOPPER), "fp64-mma"); /* four waves */
+    expect_kernel(automatic(sized(23 * 128, 23 * 128, 6000), &HOPPER),
+                  "stream-k"); /* and one tile */
+
+    const rungs_choice thin = automatic(sized(12, 5000, 3000), &HOPPER);
+    expect_kernel(thin, "sliced");
+    EXPECT(thin.plan.rows == 16, "a tile that fits the thin side");
+    const rungs_choice small = automatic(sized(150, 150, 150), &HOPPER);
+    EXPECT(small.plan.rows * small.plan.cols <= 32 * 32, "a small product has small tiles");
+    EXPECT(small.workspace_bytes == 0, "a small product is one launch");
+
+    const rungs_problem shared = sized(20000, 12, 12);
+    EXPECT(blocks(shared, automatic(shared, &HOPPER).plan) < 700,
+           "few blocks share a tiny operand");
+
+    rungs_problem dot = sized(1, 1, 1000000);
+    const rungs_plan plain = automatic(dot, &HOPPER).plan;
+    dot.transa = true;
+    EXPECT(automatic(dot, &HOPPER).plan.variant == plain.variant,
+           "a transposed line is the same line");
+
+    rungs_problem batch = sized(40, 40, 40);
+    batch.batch = 1000;
+    EXPECT(automatic(batch, &HOPPER).kernel->takes_batches, "a batch is one launch");
+    EXPECT(automatic(batch, &TURING).kernel->takes_batches, "on any GPU");
+
+    const rungs_problem large = sized(3000, 3000, 3000), little = sized(200, 200, 200);
+    expect_kernel(rungs_choose(&rungs_auto_fast, &large, &HOPPER, &RUNGS_NO_LIMITS), "split-fp16");
+    expect_kernel(rungs_choose(&rungs_auto_fast, &little, &HOPPER, &RUNGS_NO_LIMITS),
+                  automatic(little, &HOPPER).kernel->name);
+}
+
+static void test_kinds_of_gpu(void) {
+    const rungs_problem large = sized(6000, 6000, 6000), deep = sized(30, 50, 1000000);
+    expect_kernel(automatic(large, &SLOW_FP64), "warp-specialized");
+    expect_kernel(automatic(large, &AMPERE), "pipelined");
+    expect_kernel(automatic(large, &TURING), "vectorized");
+    expect_kernel(automatic(sized(3000, 1, 3000), &TURING), "matrix-vector");
+
+    const rungs_gpu *const cards[] = {&HOPPER, &SLICE_OF_HOPPER};
+    for (int i = 0; i < COUNT_OF(cards); i++) {
+        const double each =
+            blocks(deep, automatic(deep, cards[i]).plan) / cards[i]->multiprocessors;
+        EXPECT(each > 0.7 && each <= 8, "a deep k is cut to fill the GPU that there is");
+    }
+    rungs_gpu quicker = HOPPER;
+    quicker.memory_gigabytes_a_second *= 1.5;
+    const rungs_problem streaming = sized(8, 20000, 20000);
+    EXPECT(automatic(streaming, &quicker).us < 0.8 * automatic(streaming, &HOPPER).us, "bandwidth");
+}
+
+static int64_t any_size(uint64_t *state, int most_bits) {
+    const int bits = random_below(state, most_bits + 1);
+    return 1 + (int64_t)(scramble(*state) % (UINT64_C(1) << bits));
+}
+
+static void check_choice(const rungs_problem *p, const rungs_gpu *gpu, const rungs_kernel *asked,
+                         bool may_use_workspace) {
+    const rungs_choice c =
+        rungs_choose(asked, p, gpu, &(rungs_limits){may_use_workspace ? SIZE_MAX : 0});
+    message about;
+    explain(&about, "%s for %d x %d x %" PRId64 ", batch of %d", c.kernel->name, p->m, p->n, p->k,
+            p->batch);
+    const bool is_split = strcmp(c.kernel->math, "split-fp16") == 0;
+    const double least_us =
+        4e-3 * (p->m + p->n) * (double)p->k * p->batch / gpu->memory_gigabytes_a_second;
+    EXPECT(isfinite(c.us) && c.us > least_us, about.text);
+    EXPECT(rungs_missing(c.kernel, gpu) == NULL && (!is_split || asked == &rungs_auto_fast),
+           about.text);
+    EXPECT(gpu->fast_fp64 || !rungs_is_automatic(asked) || strcmp(c.kernel->math, "fp64-sum") != 0,
+           about.text);
+    EXPECT(may_use_workspace || c.workspace_bytes == 0, about.text);
+    if (is_split) return;
+    EXPECT(c.workspace_bytes <= (size_t)gpu->multiprocessors << 18, about.text);
+    EXPECT(c.plan.cluster == 1 ||
+               (c.plan.cluster == c.plan.slices && c.plan.cluster <= gpu->most_cluster),
+           about.text);
+    if (strcmp(c.kernel->name, "stream-k") != 0) /* no slice is empty */
+        EXPECT((c.plan.slices - 1) * rungs_slice_depth(p->k, c.plan.slices) < p->k, about.text);
+}
+
+/* UndefinedBehaviorSanitizer watches these for overflow. */
+static void test_any_problem(void) {
+    const rungs_gpu *const cards[] = {&HOPPER, &SLICE_OF_HOPPER, &SLOW_FP64, &AMPERE, &TURING};
+    uint64_t state = 1;
+    for (int i = 0; i < 3000; i++) {
+        rungs_problem p = sized((int)any_size(&state, 18), (int)any_size(&state, 18),
+                                any_size(&state, i % 4 ? 20 : 40));
+        p.transa = random_below(&state, 2);
+        p.transb = random_below(&state, 2);
+        p.beta = (float)random_below(&state, 2);
+        if (i % 3 == 0 && (double)p.m * p.n < 1e6) p.batch = (int)any_size(&state, 15);
+        const rungs_gpu *gpu = cards[i % COUNT_OF(cards)];
+        for (int k = rungs_ladder_size(); rungs_kernel_at(k) != NULL; k++)
+            if (rungs_missing(rungs_kernel_at(k), gpu) == NULL)
+                check_choice(&p, gpu, rungs_kernel_at(k), random_below(&state, 4) > 0);
+        EXPECT(rungs_choose(&rungs_auto_fast, &p, gpu, &RUNGS_NO_LIMITS).us <= automatic(p, gpu).us,
+               "more to choose from");
+    }
+}
+
+/* Few enough kinds of problem that they both repeat and push each other out. */
+static void test_kept_choices(void) {
+    static rungs_kept_choices kept;
+    uint64_t state = 2;
+    for (int i = 0; i < 3000; i++) {
+        rungs_problem p = sized(9 << 7 * random_below(&state, 2), 7 << 8 * random_below(&state, 2),
+                                5 << 9 * random_below(&state, 2));
+        p.transa = random_below(&state, 2);
+        p.transb = random_below(&state, 2);
+        p.beta = (float)random_below(&state, 2);
+        p.batch = 1 + random_below(&state, 2);
+        const rungs_kernel *asked = random_below(&state, 2) ? &rungs_auto : &rungs_auto_fast;
+        const rungs_choice again = rungs_choose_again(&kept, asked, &p, &HOPPER),
+                           fresh = rungs_choose(asked, &p, &HOPPER, &RUNGS_NO_LIMITS);
+        EXPECT(again.kernel == fresh.kernel && again.us == fresh.us, fresh.kernel->name);
+    }
+}
+
+int main(void) {
+    test_kinds_of_shape();
+    test_kinds_of_gpu();
+    test_any_problem();
+    test_kept_choices();
+    return conclude();
+}

@@ -1,0 +1,172 @@
+/* Every plan that the cost model could give a kernel of shaped/, forced on it, against a host loop.
+ * Left to the model, small test problems would reach only a few of them. */
+#include <stdlib.h>
+
+#include "api/gpu_query.h"
+#include "api/registry.h"
+#include "cost/terms.h"
+#include "expect.h"
+#include "product_pair.h"
+#include "shaped/medium_k/plans.h"
+#include "shaped/sliced/plans.h"
+
+static rungs_gpu card;
+static uint64_t state = 1;
+
+/* In `way`, bits 0 and 1 are the transposes. */
+static problem vary(shape size, int way, bool aligned) {
+    const int batch = 1 + random_below(&state, 4) / 3;
+    return (problem){size,
+                     .row_major = true,
+                     .transa = way & 1,
+                     .transb = way & 2,
+                     .alpha = 2,
+                     .beta = (float)random_below(&state, 2),
+                     .pad = aligned ? 0 : random_below(&state, 4),
+                     .offset = aligned ? 0 : random_below(&state, 4),
+                     .seed = (uint32_t)random_below(&state, 1000),
+                     .routine = ROUTINE_BATCHED,
+                     .batch = batch};
+}
+
+/* Half of the batches are given from their last matrices to their first. */
+static void reverse_batch(rungs_problem *p) {
+    p->a += (p->batch - 1) * p->stride_a;
+    p->b += (p->batch - 1) * p->stride_b;
+    p->c += (p->batch - 1) * p->stride_c;
+    p->stride_a *= -1;
+    p->stride_b *= -1;
+    p->stride_c *= -1;
+}
+
+static void try_plan(const char *name, const problem *p, rungs_plan plan) {
+    const rungs_kernel *kernel = NULL;
+    MUST(rungs_find_kernel(name, &kernel));
+    if (rungs_missing(kernel, &card) != NULL) return;
+    const product_pair pair = pair_create(p, draw_integer);
+    const host_matrix *a = &pair.host[MATRIX_A], *b = &pair.host[MATRIX_B],
+                      *c = &pair.host[MATRIX_C];
+    rungs_problem given = {p->transa,
+                           p->transb,
+                           p->size.m,
+                           p->size.n,
+                           p->size.k,
+                           p->alpha,
+                           p->beta,
+                           pair.device[MATRIX_A],
+                           pair.device[MATRIX_B],
+                           pair.device[MATRIX_C],
+                           a->ld,
+                           b->ld,
+                           c->ld,
+                           p->batch,
+                           a->stride,
+                           b->stride,
+                           c->stride,
+                           plan};
+    if (p->seed % 2) reverse_batch(&given);
+    const size_t bytes =
+        kernel->workspace_bytes != NULL ? kernel->workspace_bytes(&given, &card) : 0;
+    if (bytes > 0) {
+        MUST(cudaMalloc(&given.workspace, bytes));
+        MUST(cudaMemsetAsync(given.workspace, 0xff, bytes, NULL)); /* NaNs */
+    }
+    MUST(kernel->launch(&given, &card, NULL));
+
+    message about;
+    explain(&about, "%s, variant %d, %d slices, cluster of %d, %s", name, plan.variant, plan.slices,
+            plan.cluster, problem_flags(p).text);
+    const host_matrix want = pair_answer(&pair);
+    EXPECT(pair_holds(&pair, NULL, &want), about.text);
+    free(want.at);
+    MUST(cudaFree(given.workspace));
+    pair_destroy(&pair);
+}
+
+/* One slice, a cluster of them, and some by way of the workspace. */
+static rungs_plan slicing(int variant, int k, int kind) {
+    const int slices =
+        kind == 0 ? 1 : rungs_real_slices(k, 2 + random_below(&state, kind == 1 ? 7 : 12));
+    return (rungs_plan){.slices = slices, .cluster = kind == 1 ? slices : 1, .variant = variant};
+}
+
+/* Each layout of each block, aligned and not, with either operand the wide one. One slice takes the
+ * ring of stages round more than once, and the unaligned problems end in the middle of everything.
+ */
+static void try_sliced(int variant) {
+    const rungs_sliced_block *b = &RUNGS_SLICED_BLOCKS[variant];
+    for (int i = 0; i < 12; i++) {
+        const bool aligned = (i / 4 + i + variant) % 2 == 0,
+                   turned = (i / 4 + i / 2 + variant / 2) % 2;
+        const int wide = b->wide + (aligned ? 4 : 1 + random_below(&state, 6));
+        const int thin = aligned ? b->thin : 1 + random_below(&state, b->thin + 3);
+        const int k = b->depth * (b->stages + 1) + (aligned ? 0 : 1 + random_below(&state, 30));
+        const problem p =
+            vary(turned ? (shape){thin, wide, k} : (shape){wide, thin, k}, i % 4, aligned);
+        try_plan("sliced", &p, slicing(variant, k, i / 4));
+    }
+}
+
+static void try_matrix_vector(int lane_bits) {
+    for (int i = 0; i < 16; i++) {
+        const bool aligned = i & 4;
+        const int lines = 4 * (aligned + random_below(&state, 12)) + !aligned,
+                  vectors = 1 + random_below(&state, 4) / 3;
+        const int k = 4 * (1 + random_below(&state, 300)) + !aligned;
+        const problem p =
+            vary(i & 8 ? (shape){vectors, lines, k} : (shape){lines, vectors, k}, i % 4, aligned);
+        try_plan("matrix-vector", &p, slicing(lane_bits, k, 2 * random_below(&state, 2)));
+    }
+}
+
+/* Whole waves and a few tiles more, so that shares begin and end both on and off a tile's edge. */
+static void try_stream_k(void) {
+    for (int i = 0; i < 8; i++) {
+        const bool aligned = i % 2;
+        const int tiles =
+            i / 4 * card.multiprocessors + 1 + random_below(&state, card.multiprocessors - 1);
+        const int k = 1 + random_below(&state, 200);
+        problem p =
+            vary((shape){aligned ? 128 : 61, 128 * tiles - (aligned ? 4 : 7), k}, i % 4, aligned);
+        if (i == 7) p.size.n = 128, p.batch = tiles;
+        try_plan("stream-k", &p, (rungs_plan){.slices = 2});
+    }
+}
+
+/* Each layout, with a k that leaves stages unused, and one that goes round them more than once. */
+static void try_medium_k(int variant) {
+    const rungs_medium_block *b = &RUNGS_MEDIUM_BLOCKS[variant];
+    for (int i = 0; i < 12; i++) {
+        const int ring = b->depth * b->stages;
+        const shape whole = {b->rows, 2 * b->cols, ring + b->depth},
+                    ragged = {1 + random_below(&state, 2 * b->rows),
+                              1 + random_below(&state, 2 * b->cols),
+                              i / 8 * ring + 1 + random_below(&state, ring)};
+        const problem p = vary(i < 4 ? whole : ragged, i % 4, i < 4);
+        try_plan("medium-k", &p, (rungs_plan){.variant = variant});
+    }
+}
+
+static void try_short_k(void) {
+    for (int i = 0; i < 16; i++) {
+        const shape size = {1 + random_below(&state, 70), 1 + random_below(&state, 270),
+                            1 + random_below(&state, i < 8 ? 16 : 170)};
+        const problem p = vary(size, i % 4, false);
+        try_plan("short-k", &p, (rungs_plan){0});
+    }
+}
+
+int main(void) {
+    if (rungs_query_gpu(&card) != RUNGS_SUCCESS) {
+        puts(rungs_last_error());
+        return EXIT_NO_GPU;
+    }
+    for (int variant = 0; variant < RUNGS_SLICED_VARIANTS; variant++) try_sliced(variant);
+    for (int lane_bits = 0; 1 << lane_bits <= RUNGS_VECTOR_THREADS; lane_bits++)
+        try_matrix_vector(lane_bits);
+    card.multiprocessors += card.multiprocessors <= 2; /* so that a share can cross a tile's edge */
+    try_stream_k();
+    for (int variant = 0; variant < RUNGS_MEDIUM_VARIANTS; variant++) try_medium_k(variant);
+    try_short_k();
+    return conclude();
+}

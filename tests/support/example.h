@@ -1,0 +1,48 @@
+/* A product whose exact answer is known, and ways to hold it back or leave it no room. */
+#ifndef TESTS_EXAMPLE_H
+#define TESTS_EXAMPLE_H
+
+#include "gpu/blocking_kernel.h"
+#include "product_pair.h"
+
+typedef struct example {
+    product_pair pair;
+    host_matrix answer;
+} example;
+
+/* Its entries are small integers. */
+example example_of(problem p);
+void example_destroy(const example *e);
+
+bool gpu_is_emulated(void);
+
+rungs_handle handle_for(const char *kernel, cudaStream_t stream);
+
+/* One that auto-fast gives to the split, and small enough for the host to multiply. */
+example example_for_split(void);
+
+/* The problem in cuBLAS's layout, with an alpha that is not 0, and scalars that round nothing. */
+problem exact_column_major(problem p);
+
+/* After the stream's work. It also puts C back, so that the next check needs a new product. */
+bool was_computed(const example *e, cudaStream_t stream);
+
+/* Whether C's first element, which beta 0 starts as NaN, has been written. It is quick. */
+bool has_begun(const example *e, cudaStream_t stream);
+
+/* Releasing waits for the stream. It is false if the gate had already given up on the host. */
+gate *hold_stream(cudaStream_t stream);
+bool release_stream(gate *held, cudaStream_t stream);
+
+typedef struct ballast {
+    void *blocks[256];
+    int count;
+} ballast;
+
+/* Takes all of the GPU's free memory. */
+ballast fill_gpu(void);
+void free_ballast(const ballast *filled);
+
+size_t free_bytes(void);
+
+#endif

@@ -1,0 +1,15 @@
+/* Contenders that compute the product on the host, most of them with a flaw. */
+#ifndef TESTS_FLAWED_H
+#define TESTS_FLAWED_H
+
+#include "gpu/candidate.h"
+#include "host_product.h"
+
+/* The name chooses the flaw (see flawed.c). Any other name, such as "right", has none. */
+contender flawed(const char *name);
+
+/* The matrix as it is now. The caller frees `at`. */
+host_matrix download(const gpu *g, const trial *t, matrix_role role);
+host_matrix download_from_batch(const gpu *g, const trial *t, matrix_role role, int product);
+
+#endif
