@@ -17,12 +17,12 @@ extern "C" {
 #endif
 
 enum { RUNGS_MOST_CLUSTER = 8 }; /* blocks: the largest size that CUDA calls portable */
-enum { RUNGS_SHORT_K_ROWS = 32, RUNGS_SHORT_K_COLS = 128, RUNGS_SHORT_K_DEPTH = 16 };
-enum { RUNGS_SHORT_K_RESIDENT = 5 }; /* blocks on a multiprocessor */
-enum { RUNGS_VECTOR_THREADS = 256, RUNGS_VECTOR_LOADS = 8 };
+enum { SHORT_K_BLOCK_M = 32, SHORT_K_BLOCK_N = 128, SHORT_K_BLOCK_K = 16 };
+enum { SHORT_K_BLOCKS_PER_SM = 5 }; /* blocks on a multiprocessor */
+enum { MATRIX_VECTOR_THREADS = 256, MATRIX_VECTOR_LOADS = 8 };
 
 /* Slices start on a multiple of 32 k, so that those of an aligned matrix start on a cache line. */
-static inline int64_t rungs_slice_depth(int64_t k, int slices) {
+static inline int64_t rungs_slice_k(int64_t k, int slices) {
     return ((k + slices - 1) / slices + 31) / 32 * 32;
 }
 

@@ -2,8 +2,8 @@
 
 static const double SHARE_OF_PEAK = 0.84;
 static const double UNALIGNED_READING = 0.4; /* extra, for the old values of C */
-static const double ADDING_START_US = 2.6, ADDING_SHARE_OF_PEAK = 0.88;
-static const double MOST_BYTES_A_MULTIPROCESSOR = 256 << 10; /* as rungs.h promises */
+static const double REDUCTION_START_US = 2.6, REDUCTION_SHARE_OF_PEAK = 0.88;
+static const double MOST_BYTES_PER_SM = 256 << 10; /* as rungs.h promises */
 
 double rungs_memory_us(const rungs_problem *p, const rungs_gpu *gpu) {
     const double reading_c = p->beta == 0.0f ? 0 : 1 + UNALIGNED_READING * is_unaligned(p->n);
@@ -12,13 +12,13 @@ double rungs_memory_us(const rungs_problem *p, const rungs_gpu *gpu) {
     return bytes_to_us(gpu, sizeof(float) * floats * p->batch) / SHARE_OF_PEAK;
 }
 
-int rungs_real_slices(int64_t k, double wanted) {
-    const int64_t depth = rungs_slice_depth(k, wanted < 1 ? 1 : (int)wanted);
-    return (int)((k + depth - 1) / depth);
+int rungs_nonempty_slices(int64_t k, double wanted) {
+    const int64_t block_k = rungs_slice_k(k, wanted < 1 ? 1 : (int)wanted);
+    return (int)((k + block_k - 1) / block_k);
 }
 
-double rungs_adding_us(const rungs_problem *p, const rungs_gpu *gpu, int slices) {
+double rungs_reduction_us(const rungs_problem *p, const rungs_gpu *gpu, int slices) {
     const double bytes = (double)sizeof(double) * p->batch * slices * p->m * p->n;
-    if (bytes > MOST_BYTES_A_MULTIPROCESSOR * gpu->multiprocessors) return INFINITY;
-    return ADDING_START_US + bytes_to_us(gpu, bytes) / ADDING_SHARE_OF_PEAK;
+    if (bytes > MOST_BYTES_PER_SM * gpu->multiprocessors) return INFINITY;
+    return REDUCTION_START_US + bytes_to_us(gpu, bytes) / REDUCTION_SHARE_OF_PEAK;
 }

@@ -8,12 +8,12 @@
 #include "cost/cost.h"
 
 /* In doubles, so that no size can overflow. */
-static inline double parts(double whole, double part) {
+static inline double ceil_divide(double whole, double part) {
     return ceil(whole / part);
 }
 
 static inline double count_tiles(const rungs_problem *p, int rows, int cols) {
-    return parts(p->m, rows) * parts(p->n, cols) * p->batch;
+    return ceil_divide(p->m, rows) * ceil_divide(p->n, cols) * p->batch;
 }
 
 static inline double cycles_to_us(const rungs_gpu *gpu, double cycles) {
@@ -26,7 +26,7 @@ static inline double bytes_to_us(const rungs_gpu *gpu, double bytes) {
 }
 
 /* In a multiprocessor's cycle. Hopper's FP64 tensor cores make as many as its FP32 cores. */
-static inline double multiply_adds(const rungs_gpu *gpu) {
+static inline double fmas_per_cycle(const rungs_gpu *gpu) {
     return gpu->capability <= 80 ? 64 : 128;
 }
 
@@ -50,11 +50,11 @@ static inline bool wide_is_k_contiguous(const rungs_problem *p) {
 double rungs_memory_us(const rungs_problem *p, const rungs_gpu *gpu);
 
 /* The number of slices that cutting k into about this many gives, with none of them empty. */
-int rungs_real_slices(int64_t k, double wanted);
+int rungs_nonempty_slices(int64_t k, double wanted);
 
 /* For the kernel that adds slices from the workspace; INFINITY if they would take too much of it.
  */
-double rungs_adding_us(const rungs_problem *p, const rungs_gpu *gpu, int slices);
+double rungs_reduction_us(const rungs_problem *p, const rungs_gpu *gpu, int slices);
 
 static inline void keep_quicker(rungs_estimate *best, rungs_estimate other) {
     if (other.us < best->us) *best = other;

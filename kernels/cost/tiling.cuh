@@ -2,7 +2,7 @@
 // leave fewer multiprocessors idle.
 #pragma once
 #include "cost/cost.h"
-#include "device/tiles.cuh"
+#include "device/tile_scheduler.cuh"
 
 struct Tiling {
     void (*kernel)(rungs_problem);
@@ -15,7 +15,7 @@ struct Tiling {
 template <typename B>
 constexpr Tiling tiling(void (*kernel)(rungs_problem), double speed) {
     static_assert(sizeof(B) <= 227 << 10, "the most that a block can have on Hopper");
-    return {kernel, B::ROWS, B::COLS, sizeof(B), speed};
+    return {kernel, B::BLOCK_M, B::BLOCK_N, sizeof(B), speed};
 }
 
 template <int COUNT>
@@ -31,8 +31,8 @@ rungs_estimate quickest(const Tiling (&tilings)[COUNT], const rungs_problem &p,
     return best;
 }
 
-inline cudaError_t launch_tiles(const Tiling &with, int threads, const rungs_problem &p,
-                                const rungs_gpu &gpu, cudaStream_t stream) {
+inline cudaError_t launch_persistent(const Tiling &with, int threads, const rungs_problem &p,
+                                     const rungs_gpu &gpu, cudaStream_t stream) {
     const int blocks =
         min(ceil_div(p.m, with.rows) * ceil_div(p.n, with.cols), gpu.multiprocessors);
     return launch(with.kernel, {dim3(blocks), dim3(threads), stream, with.shared_bytes}, p);

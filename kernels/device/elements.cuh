@@ -33,16 +33,16 @@ __device__ inline float load_or_zero(const Operand &x, int i, int64_t q) {
     return inside(x, i, q) ? *address(x, i, q) : 0.0f;
 }
 
-// A slab is the part of A or B that a block multiplies in one step: WIDTH of the side by DEPTH of
-// k. This numbers its elements in memory's order, so that neighbouring threads read neighbours.
+// A slab is the part of A or B that a block multiplies in one step: BLOCK_MN of the side by BLOCK_K
+// of k. This numbers its elements in memory's order, so that neighbouring threads read neighbours.
 struct Position {
     int i, q;
 };
 
-template <int WIDTH, int DEPTH>
+template <int BLOCK_MN, int BLOCK_K>
 __device__ inline Position slab_position(const Operand &x, unsigned index) {
-    return x.k_contiguous ? Position{int(index / DEPTH), int(index % DEPTH)}
-                          : Position{int(index % WIDTH), int(index / WIDTH)};
+    return x.k_contiguous ? Position{int(index / BLOCK_K), int(index % BLOCK_K)}
+                          : Position{int(index % BLOCK_MN), int(index / BLOCK_MN)};
 }
 
 // Whether every fourth float of every row can start a 16-byte access.

@@ -6,12 +6,12 @@
 
 // THREADS consecutive threads call this. Four take a row, which is enough for 128 columns.
 template <int THREADS>
-__device__ inline void prefetch_old_values(const rungs_problem &p, int product, int top, int left,
-                                           int rows, int cols) {
+__device__ inline void prefetch_c(const rungs_problem &p, int product, int top, int left, int rows,
+                                  int cols) {
     if (p.beta == 0.0f) return;
     const int thread = int(threadIdx.x % THREADS),
               col = min(left + min(thread % 4 * 32, cols - 1), p.n - 1);
 #pragma unroll 1
     for (int row = top + thread / 4; row < min(top + rows, p.m); row += THREADS / 4)
-        prefetch_line(p.c + (product * p.stride_c + row * p.ldc + col));
+        prefetch_l2(p.c + (product * p.stride_c + row * p.ldc + col));
 }

@@ -4,9 +4,10 @@
 
 // One thread's share of slab after slab along k. A slab lies in memory as RUNS runs of LENGTH
 // floats. The thread has the same place in COUNT of them, which are STEP runs apart.
-template <int WIDTH, int DEPTH, bool K_CONTIGUOUS, int THREADS>
+template <int BLOCK_MN, int BLOCK_K, bool K_CONTIGUOUS, int THREADS>
 struct Share {
-    static constexpr int RUNS = K_CONTIGUOUS ? WIDTH : DEPTH, LENGTH = K_CONTIGUOUS ? DEPTH : WIDTH;
+    static constexpr int RUNS = K_CONTIGUOUS ? BLOCK_MN : BLOCK_K,
+                         LENGTH = K_CONTIGUOUS ? BLOCK_K : BLOCK_MN;
     static constexpr int STEP = THREADS / LENGTH, COUNT = RUNS / STEP;
     static_assert(THREADS % LENGTH == 0 && RUNS % STEP == 0, "the threads must tile the slab");
 
@@ -29,6 +30,6 @@ struct Share {
 #pragma unroll
         for (int e = 0; e < COUNT; e++, next = opaque(next + STEP * ld))
             fetch(e, next, e * STEP < runs_left);
-        from += K_CONTIGUOUS ? DEPTH : DEPTH * ld;
+        from += K_CONTIGUOUS ? BLOCK_K : BLOCK_K * ld;
     }
 };

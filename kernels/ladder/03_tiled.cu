@@ -13,8 +13,8 @@ constexpr int TILE = 32, THREADS = TILE * TILE;
 __global__ __launch_bounds__(THREADS) void tiled(rungs_problem p) {
     // A warp reads along a row of each. A's padding keeps its rows aligned, so that the compiler
     // can read four k at once; B's spreads a transposing copy over all 32 banks.
-    __shared__ __align__(16) float a_slab[TILE][TILE + 4]; // [row][k]
-    __shared__ float b_slab[TILE][TILE + 1];               // [k][column]
+    __shared__ __align__(16) float a_tile[TILE][TILE + 4]; // [row][k]
+    __shared__ float b_tile[TILE][TILE + 1];               // [k][column]
 
     const Operand a = operand_a(p), b = operand_b(p);
     const int row0 = (int)blockIdx.y * TILE, col0 = (int)blockIdx.x * TILE;
@@ -24,12 +24,12 @@ __global__ __launch_bounds__(THREADS) void tiled(rungs_problem p) {
 
     // Threads beyond C's edge may not leave early: they help to copy, and barriers wait for them.
     float sum = 0.0f;
-    for (int64_t q0 = 0; q0 < p.k; q0 += TILE) {
-        a_slab[in_a.i][in_a.q] = load_or_zero(a, row0 + in_a.i, q0 + in_a.q);
-        b_slab[in_b.q][in_b.i] = load_or_zero(b, col0 + in_b.i, q0 + in_b.q);
+    for (int64_t k0 = 0; k0 < p.k; k0 += TILE) {
+        a_tile[in_a.i][in_a.q] = load_or_zero(a, row0 + in_a.i, k0 + in_a.q);
+        b_tile[in_b.q][in_b.i] = load_or_zero(b, col0 + in_b.i, k0 + in_b.q);
         __syncthreads(); // the slabs are complete
 #pragma unroll
-        for (int q = 0; q < TILE; q++) sum = fmaf(a_slab[row][q], b_slab[q][col], sum);
+        for (int q = 0; q < TILE; q++) sum = fmaf(a_tile[row][q], b_tile[q][col], sum);
         __syncthreads(); // everyone has finished with them
     }
     store(p, row0 + row, col0 + col, sum);

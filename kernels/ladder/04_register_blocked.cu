@@ -8,60 +8,61 @@
 
 namespace {
 
-constexpr int TILE = 128, DEPTH = 16; // a block's outputs a side, and its step along k
-constexpr int SUMS = 8;               // a thread's outputs a side
-constexpr int ACROSS = TILE / SUMS, THREADS = ACROSS * ACROSS;
+constexpr int TILE = 128, BLOCK_K = 16; // a block's outputs a side, and its step along k
+constexpr int THREAD_TILE = 8;          // a thread's outputs a side
+constexpr int ACROSS = TILE / THREAD_TILE, THREADS = ACROSS * ACROSS;
 
-using Slab = float[DEPTH][TILE + 2]; // padded, to spread a transposing copy over the banks
+using SharedTile = float[BLOCK_K][TILE + 2]; // padded, to spread a transposing copy over the banks
 
-__device__ void copy_slab(Slab &slab, const Operand &x, int i0, int64_t q0) {
+__device__ void load_tile(SharedTile &tile, const Operand &x, int i0, int64_t k0) {
 #pragma unroll
-    for (int first = 0; first < TILE * DEPTH; first += THREADS) {
-        const auto [i, q] = slab_position<TILE, DEPTH>(x, first + threadIdx.x);
-        slab[q][i] = load_or_zero(x, i0 + i, q0 + q);
+    for (int first = 0; first < TILE * BLOCK_K; first += THREADS) {
+        const auto [i, q] = slab_position<TILE, BLOCK_K>(x, first + threadIdx.x);
+        tile[q][i] = load_or_zero(x, i0 + i, k0 + q);
     }
 }
 
 // Where a thread's nth row or column lies. They are interleaved with the other threads', so that
 // neighbouring threads read neighbouring floats.
-__device__ int spread(int thread, int nth) {
+__device__ int interleaved(int thread, int nth) {
     return nth * ACROSS + thread;
 }
 
 __global__ __launch_bounds__(THREADS) void register_blocked(rungs_problem p) {
-    __shared__ Slab a_slab, b_slab;
+    __shared__ SharedTile a_tile, b_tile;
 
     const Operand a = operand_a(p), b = operand_b(p);
     const int row0 = (int)blockIdx.y * TILE, col0 = (int)blockIdx.x * TILE;
     const int y = (int)threadIdx.x / ACROSS, x = (int)threadIdx.x % ACROSS;
 
     // An array stays in registers only if every index is a constant: hence the unrolling.
-    float sums[SUMS][SUMS] = {};
-    for (int64_t q0 = 0; q0 < p.k; q0 += DEPTH) {
-        copy_slab(a_slab, a, row0, q0);
-        copy_slab(b_slab, b, col0, q0);
+    float acc[THREAD_TILE][THREAD_TILE] = {};
+    for (int64_t k0 = 0; k0 < p.k; k0 += BLOCK_K) {
+        load_tile(a_tile, a, row0, k0);
+        load_tile(b_tile, b, col0, k0);
         __syncthreads();
 #pragma unroll
-        for (int q = 0; q < DEPTH; q++) {
-            float from_a[SUMS], from_b[SUMS];
+        for (int q = 0; q < BLOCK_K; q++) {
+            float a_fragment[THREAD_TILE], b_fragment[THREAD_TILE];
 #pragma unroll
-            for (int i = 0; i < SUMS; i++) {
-                from_a[i] = a_slab[q][spread(y, i)];
-                from_b[i] = b_slab[q][spread(x, i)];
+            for (int i = 0; i < THREAD_TILE; i++) {
+                a_fragment[i] = a_tile[q][interleaved(y, i)];
+                b_fragment[i] = b_tile[q][interleaved(x, i)];
             }
 #pragma unroll
-            for (int i = 0; i < SUMS; i++)
+            for (int i = 0; i < THREAD_TILE; i++)
 #pragma unroll
-                for (int j = 0; j < SUMS; j++) sums[i][j] = fmaf(from_a[i], from_b[j], sums[i][j]);
+                for (int j = 0; j < THREAD_TILE; j++)
+                    acc[i][j] = fmaf(a_fragment[i], b_fragment[j], acc[i][j]);
         }
         __syncthreads();
     }
 
 #pragma unroll
-    for (int i = 0; i < SUMS; i++)
+    for (int i = 0; i < THREAD_TILE; i++)
 #pragma unroll
-        for (int j = 0; j < SUMS; j++)
-            store(p, row0 + spread(y, i), col0 + spread(x, j), sums[i][j]);
+        for (int j = 0; j < THREAD_TILE; j++)
+            store(p, row0 + interleaved(y, i), col0 + interleaved(x, j), acc[i][j]);
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t stream) {

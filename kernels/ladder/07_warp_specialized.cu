@@ -13,43 +13,43 @@ namespace {
 
 constexpr int CONSUMER_WARPS = 8, CONSUMERS = 32 * CONSUMER_WARPS, PRODUCERS = 128;
 constexpr int THREADS = CONSUMERS + PRODUCERS;
-constexpr int DEPTH = 32, STAGES = 4;
+constexpr int BLOCK_K = 32, STAGES = 4;
 
 // Every thread starts with the 168 registers that __launch_bounds__ leaves it.
 constexpr int CONSUMER_REGISTERS = 216, PRODUCER_REGISTERS = 72;
 static_assert(CONSUMERS * CONSUMER_REGISTERS + PRODUCERS * PRODUCER_REGISTERS == THREADS * 168);
 
 // A block's shared memory, and the sizes that follow from a thread's share of the tile.
-template <int THREAD_ROWS, int THREAD_COLS, int WARPS_ACROSS_, int UNROLL_>
+template <int THREAD_M, int THREAD_N, int WARPS_ACROSS_, int UNROLL_>
 struct Block {
-    using Warp = WarpTile<THREAD_ROWS, THREAD_COLS>;
+    using Warp = WarpTile<THREAD_M, THREAD_N>;
     static constexpr int WARPS_ACROSS = WARPS_ACROSS_, UNROLL = UNROLL_;
-    static constexpr int ROWS = CONSUMER_WARPS / WARPS_ACROSS * Warp::ROWS,
-                         COLS = WARPS_ACROSS * Warp::COLS;
+    static constexpr int BLOCK_M = CONSUMER_WARPS / WARPS_ACROSS * Warp::WARP_M,
+                         BLOCK_N = WARPS_ACROSS * Warp::WARP_N;
 
-    Ring<ROWS, COLS, DEPTH, STAGES> ring;
+    Ring<BLOCK_M, BLOCK_N, BLOCK_K, STAGES> ring;
     typename Warp::Staging staging[CONSUMER_WARPS];
 };
 
 template <typename B>
 __device__ void produce(const rungs_problem &p, B &block) {
-    Cursor<STAGES> at;
-    for (int t = (int)blockIdx.x; t < count_tiles<B::ROWS, B::COLS>(p); t += (int)gridDim.x)
-        block.ring.template fill<PRODUCERS>(p, nth_tile<B::ROWS, B::COLS>(p, t), at);
-    finish_copies();
+    PipelineState<STAGES> at;
+    for (int t = (int)blockIdx.x; t < count_tiles<B::BLOCK_M, B::BLOCK_N>(p); t += (int)gridDim.x)
+        block.ring.template fill<PRODUCERS>(p, swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t), at);
+    cp_async_wait_all();
 }
 
 template <typename B>
 __device__ void consume(const rungs_problem &p, B &block) {
     using Warp = typename B::Warp;
     const int warp_index = (int)threadIdx.x / 32;
-    Cursor<STAGES> at;
-    for (int t = (int)blockIdx.x; t < count_tiles<B::ROWS, B::COLS>(p); t += (int)gridDim.x) {
-        Warp warp = {warp_index / B::WARPS_ACROSS * Warp::ROWS,
-                     warp_index % B::WARPS_ACROSS * Warp::COLS};
+    PipelineState<STAGES> at;
+    for (int t = (int)blockIdx.x; t < count_tiles<B::BLOCK_M, B::BLOCK_N>(p); t += (int)gridDim.x) {
+        Warp warp = {warp_index / B::WARPS_ACROSS * Warp::WARP_M,
+                     warp_index % B::WARPS_ACROSS * Warp::WARP_N};
         block.ring.drain(
             p, at, [&](const auto &a, const auto &b) { warp.template multiply<B::UNROLL>(a, b); });
-        warp.store(p, nth_tile<B::ROWS, B::COLS>(p, t), block.staging[warp_index]);
+        warp.store(p, swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t), block.staging[warp_index]);
     }
 }
 
@@ -61,10 +61,10 @@ __global__ __launch_bounds__(THREADS, 1) void warp_specialized(rungs_problem p) 
     __syncthreads();
 
     if (threadIdx.x >= CONSUMERS) {
-        shrink_registers<PRODUCER_REGISTERS>();
+        setmaxnreg_dec<PRODUCER_REGISTERS>();
         produce(p, block);
     } else {
-        grow_registers<CONSUMER_REGISTERS>();
+        setmaxnreg_inc<CONSUMER_REGISTERS>();
         consume(p, block);
     }
 }
@@ -88,7 +88,7 @@ rungs_estimate estimate(const rungs_problem *p, const rungs_gpu *gpu, bool /*may
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
-    return launch_tiles(tilings[p->plan.variant], THREADS, *p, *gpu, stream);
+    return launch_persistent(tilings[p->plan.variant], THREADS, *p, *gpu, stream);
 }
 
 const char *missing(const rungs_gpu *gpu) {

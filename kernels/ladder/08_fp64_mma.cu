@@ -6,8 +6,8 @@
 // them can overflow or underflow one, so the only rounding that shows is the last, back to a float.
 // What remains: the FP16 tensor cores, which are twelve times as fast, stand idle.
 #include "cost/tiling.cuh"
-#include "device/fp64_support.cuh"
 #include "device/sm90/fp64_block.cuh"
+#include "device/sm90/fp64_support.cuh"
 
 namespace {
 
@@ -15,8 +15,8 @@ template <typename B>
 __global__ __launch_bounds__(B::THREADS, 1) void fp64_mma(rungs_problem p) {
     if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
     B &block = *(B *)dynamic_shared();
-    block.compute(count_tiles<B::ROWS, B::COLS>(p),
-                  [&](int t) { return Job{p, nth_tile<B::ROWS, B::COLS>(p, t)}; });
+    block.compute(count_tiles<B::BLOCK_M, B::BLOCK_N>(p),
+                  [&](int t) { return WorkTile{p, swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t)}; });
 }
 
 using Large = Fp64Block<128, 128>;
@@ -35,7 +35,7 @@ rungs_estimate estimate(const rungs_problem *p, const rungs_gpu *gpu, bool /*may
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
-    return launch_tiles(tilings[p->plan.variant], Large::THREADS, *p, *gpu, stream);
+    return launch_persistent(tilings[p->plan.variant], Large::THREADS, *p, *gpu, stream);
 }
 
 } // namespace

@@ -11,30 +11,31 @@
 // Here one thread loads, with the copy engine. Two warpgroups multiply, 64 rows each. Three warps
 // finish the previous tile meanwhile (split/epilogue.cuh). docs/accuracy.md explains the guard.
 #include "cost/cost.h"
-#include "device/ptx_tensor.cuh"
+#include "device/sm90/mma.cuh"
 #include "device/sm90/pipeline.cuh"
 #include "split/epilogue.cuh"
 
 namespace split {
 namespace {
 
-constexpr int STAGES = 5, ROUND_STEPS = 2;
-constexpr int MULTIPLIERS = 8, FINISHERS = 3, LOADER = MULTIPLIERS + FINISHERS; // warps, in order
-constexpr int THREADS = 32 * (LOADER + 1);
+constexpr int STAGES = 5, PROMOTION_STEPS = 2;
+constexpr int CONSUMER_WARPS = 8, EPILOGUE_WARPS = 3,
+              PRODUCER_WARP = CONSUMER_WARPS + EPILOGUE_WARPS; // warps, in order
+constexpr int THREADS = 32 * (PRODUCER_WARP + 1);
 
 // Every thread starts with the 168 registers that __launch_bounds__ leaves it.
-constexpr int MULTIPLIER_REGISTERS = 216, OTHER_REGISTERS = 72;
-static_assert(2 * MULTIPLIER_REGISTERS + OTHER_REGISTERS == 3 * 168);
+constexpr int CONSUMER_REGISTERS = 216, OTHER_REGISTERS = 72;
+static_assert(2 * CONSUMER_REGISTERS + OTHER_REGISTERS == 3 * 168);
 
 struct Block {
-    Group a[STAGES][TILE / GROUP_LINES], b[STAGES][TILE / GROUP_LINES];
+    SwizzleAtom a[STAGES][TILE / ATOM_ROWS], b[STAGES][TILE / ATOM_ROWS];
     Epilogue epilogue;
-    Barrier full[STAGES], empty[STAGES];
-    Barrier staged, judged, stored; // the course of a tile through the epilogue
+    Mbarrier full[STAGES], empty[STAGES];
+    Mbarrier staged, checked, stored; // the course of a tile through the epilogue
 };
 static_assert(sizeof(Block) <= 227 << 10, "the most that a block can have on Hopper");
 
-struct Task {
+struct Params {
     rungs_problem p;
     Workspace w;
     Schedule schedule;
@@ -42,28 +43,28 @@ struct Task {
 
 // The blocks of a cluster take turns to load B for both. Past an edge of C, a stage keeps whatever
 // it held, which reaches only sums that are never stored.
-__device__ void load(const Task &task, Block &block) {
-    const Schedule &schedule = task.schedule;
-    const Workspace &w = task.w;
-    Cursor<STAGES> at;
-    Pace pace = {w.counts};
-    for (int job = Schedule::first_job(); job < schedule.jobs; job += schedule.clusters) {
-        const Piece piece = schedule.piece(task.p, job);
-        const Group *a = w.a.group(0, piece.row / GROUP_LINES);
-        const Group *b = w.b.group(0, piece.col / GROUP_LINES);
-        const int a_bytes = ceil_div(piece.rows, GROUP_LINES) * (int)sizeof(Group);
-        const int b_bytes = ceil_div(piece.cols, GROUP_LINES) * (int)sizeof(Group);
-        pace.start(schedule, job, w.steps);
+__device__ void produce(const Params &params, Block &block) {
+    const Schedule &schedule = params.schedule;
+    const Workspace &w = params.w;
+    PipelineState<STAGES> at;
+    WaveThrottle throttle = {w.counts};
+    for (int work = Schedule::first_work(); work < schedule.work_count; work += schedule.clusters) {
+        const BlockTile tile = schedule.tile(params.p, work);
+        const SwizzleAtom *a = w.a.atom(0, tile.row / ATOM_ROWS);
+        const SwizzleAtom *b = w.b.atom(0, tile.col / ATOM_ROWS);
+        const int a_bytes = ceil_div(tile.rows, ATOM_ROWS) * (int)sizeof(SwizzleAtom);
+        const int b_bytes = ceil_div(tile.cols, ATOM_ROWS) * (int)sizeof(SwizzleAtom);
+        throttle.start(schedule, work, w.steps);
 #pragma unroll 1
         for (int step = 0; step < w.steps; step++, at.advance()) {
-            Barrier *full = &block.full[at.stage];
-            barrier_wait(&block.empty[at.stage], at.lap ^ 1); // in every block of the cluster
-            barrier_arrive_expecting(full, a_bytes + b_bytes);
+            Mbarrier *full = &block.full[at.stage];
+            mbarrier_wait(&block.empty[at.stage], at.phase ^ 1); // in every block of the cluster
+            mbarrier_arrive_expect_tx(full, a_bytes + b_bytes);
             if (b_bytes > 0 && step % CLUSTER == Schedule::rank())
-                copy_bulk_to_cluster<CLUSTER>(block.b[at.stage], b, b_bytes, full);
-            if (a_bytes > 0) copy_bulk(block.a[at.stage], a, a_bytes, full);
-            a += w.a.group_count;
-            b += w.b.group_count;
+                tma_load_multicast<CLUSTER>(block.b[at.stage], b, b_bytes, full);
+            if (a_bytes > 0) tma_load(block.a[at.stage], a, a_bytes, full);
+            a += w.a.atom_count;
+            b += w.b.atom_count;
         }
     }
 }
@@ -71,138 +72,139 @@ __device__ void load(const Task &task, Block &block) {
 // Starts one step as two batches: the high product, then the two low ones. A wgmma takes 16 k,
 // which is 2 chunks.
 template <int COUNT>
-__device__ void start_step(const Group *rows, const Group *cols, float (&high)[COUNT],
+__device__ void start_step(const SwizzleAtom *rows, const SwizzleAtom *cols, float (&high)[COUNT],
                            bool keep_high, float (&low)[COUNT]) {
     const uint64_t a = wgmma_descriptor(rows), b = wgmma_descriptor(cols);
-    wgmma_begin();
+    wgmma_fence();
     wgmma(high, a, b, keep_high);
     wgmma(high, a + 2, b + 2, true);
-    wgmma_commit();
+    wgmma_commit_group();
     wgmma(low, a, b + LOW_CHUNKS, true);
     wgmma(low, a + 2, b + LOW_CHUNKS + 2, true);
     wgmma(low, a + LOW_CHUNKS, b, true);
     wgmma(low, a + LOW_CHUNKS + 2, b + 2, true);
-    wgmma_commit();
+    wgmma_commit_group();
 }
 
 __device__ void release(Block &block, int stage) {
     const int lane = (int)threadIdx.x % 32;
-    if (lane < CLUSTER) barrier_arrive_in_block(&block.empty[stage], lane);
+    if (lane < CLUSTER) mbarrier_arrive_remote(&block.empty[stage], lane);
 }
 
 // Tensor cores truncate as they add, which is a bias. So the high product stays in them for only a
 // round of 64 k, and the rounds are summed in FP32. In the low one, it is too small to show.
 template <int COLS>
-__device__ void multiply_piece(const Task &task, Block &block, int warp, Cursor<STAGES> &at,
-                               int parity) {
+__device__ void consume_tile(const Params &params, Block &block, int warp,
+                             PipelineState<STAGES> &at, int parity) {
     constexpr int COUNT = COLS / 2;
-    const int first_group = warp / 4 * 64 / GROUP_LINES;
-    float high[COUNT] = {}, low[COUNT] = {}, sums[COUNT] = {};
+    const int first_atom = warp / 4 * 64 / ATOM_ROWS;
+    float high[COUNT] = {}, low[COUNT] = {}, acc[COUNT] = {};
     int previous = 0;
 #pragma unroll 1
-    for (int step = 0; step < task.w.steps; step++, at.advance()) {
-        barrier_wait(&block.full[at.stage], at.lap);
-        start_step(&block.a[at.stage][first_group], block.b[at.stage], high,
-                   step % ROUND_STEPS != 0, low);
-        wgmma_wait<1>(); // for all but this step's low products, which keep the tensor cores busy
-        wgmma_collect(high);
+    for (int step = 0; step < params.w.steps; step++, at.advance()) {
+        mbarrier_wait(&block.full[at.stage], at.phase);
+        start_step(&block.a[at.stage][first_atom], block.b[at.stage], high,
+                   step % PROMOTION_STEPS != 0, low);
+        wgmma_wait_group<1>(); // for all but this step's low products, which keep the tensor cores
+                               // busy
+        wgmma_fence_operand(high);
         if (step > 0) release(block, previous);
         previous = at.stage;
-        if (step % ROUND_STEPS == ROUND_STEPS - 1 || step == task.w.steps - 1) {
+        if (step % PROMOTION_STEPS == PROMOTION_STEPS - 1 || step == params.w.steps - 1) {
 #pragma unroll
-            for (int i = 0; i < COUNT; i++) sums[i] += high[i];
+            for (int i = 0; i < COUNT; i++) acc[i] += high[i];
         }
     }
-    wgmma_wait<0>();
-    wgmma_collect(low);
+    wgmma_wait_group<0>();
+    wgmma_fence_operand(low);
     release(block, previous);
 
-    barrier_wait(&block.stored, parity ^ 1); // the previous piece has left the epilogue
+    mbarrier_wait(&block.stored, parity ^ 1); // the previous piece has left the epilogue
     const int row = 16 * warp + (int)threadIdx.x % 32 / 4, col = (int)threadIdx.x % 4 * 2;
 #pragma unroll
     for (int i = 0; i < COUNT; i += 2)
         *(float2 *)&block.epilogue.sum(row + i % 4 * 4, i / 16, col + i % 16 / 4 * 8) = {
-            fmaf(low[i], 1 / LOW_SCALE, sums[i]), fmaf(low[i + 1], 1 / LOW_SCALE, sums[i + 1])};
-    barrier_arrive(&block.staged);
+            fmaf(low[i], 1 / LOW_SCALE, acc[i]), fmaf(low[i + 1], 1 / LOW_SCALE, acc[i + 1])};
+    mbarrier_arrive(&block.staged);
 }
 
 // With no further piece to hide the last one's stores behind, the multipliers help with them.
-__device__ void multiply(const Task &task, Block &block, int warp) {
-    const Schedule &schedule = task.schedule;
-    Cursor<STAGES> at;
-    int job = Schedule::first_job(), parity = 0;
-    for (; job < schedule.jobs; job += schedule.clusters, parity ^= 1) {
-        if (schedule.piece(task.p, job).cols > HALF_TILE)
-            multiply_piece<TILE>(task, block, warp, at, parity);
+__device__ void consume(const Params &params, Block &block, int warp) {
+    const Schedule &schedule = params.schedule;
+    PipelineState<STAGES> at;
+    int work = Schedule::first_work(), parity = 0;
+    for (; work < schedule.work_count; work += schedule.clusters, parity ^= 1) {
+        if (schedule.tile(params.p, work).cols > HALF_TILE)
+            consume_tile<TILE>(params, block, warp, at, parity);
         else
-            multiply_piece<HALF_TILE>(task, block, warp, at, parity);
+            consume_tile<HALF_TILE>(params, block, warp, at, parity);
     }
-    barrier_wait(&block.judged, parity ^ 1);
-    block.epilogue.store(task.p, schedule.piece(task.p, job - schedule.clusters), warp,
-                         MULTIPLIERS + FINISHERS);
+    mbarrier_wait(&block.checked, parity ^ 1);
+    block.epilogue.store(params.p, schedule.tile(params.p, work - schedule.clusters), warp,
+                         CONSUMER_WARPS + EPILOGUE_WARPS);
 }
 
-__device__ void finish(const Task &task, Block &block, int warp) {
-    const Schedule &schedule = task.schedule;
-    const int finisher = warp - MULTIPLIERS;
-    for (int job = Schedule::first_job(), parity = 0; job < schedule.jobs;
-         job += schedule.clusters, parity ^= 1) {
-        const Piece piece = schedule.piece(task.p, job);
-        barrier_wait(&block.stored, parity ^ 1);
-        if (finisher == 0) block.epilogue.prepare(task.w, piece);
-        barrier_arrive(&block.staged);
-        barrier_wait(&block.staged, parity);
-        block.epilogue.judge(piece, finisher, FINISHERS);
-        barrier_arrive(&block.judged);
-        barrier_wait(&block.judged, parity);
+__device__ void run_epilogue(const Params &params, Block &block, int warp) {
+    const Schedule &schedule = params.schedule;
+    const int epilogue_warp = warp - CONSUMER_WARPS;
+    for (int work = Schedule::first_work(), parity = 0; work < schedule.work_count;
+         work += schedule.clusters, parity ^= 1) {
+        const BlockTile tile = schedule.tile(params.p, work);
+        mbarrier_wait(&block.stored, parity ^ 1);
+        if (epilogue_warp == 0) block.epilogue.prepare(params.w, tile);
+        mbarrier_arrive(&block.staged);
+        mbarrier_wait(&block.staged, parity);
+        block.epilogue.check(tile, epilogue_warp, EPILOGUE_WARPS);
+        mbarrier_arrive(&block.checked);
+        mbarrier_wait(&block.checked, parity);
 
-        if (threadIdx.x == 32 * MULTIPLIERS) block.epilogue.report(task.p, task.w, piece);
-        const bool last = job + schedule.clusters >= schedule.jobs;
-        block.epilogue.store(task.p, piece, last ? warp : finisher,
-                             last ? MULTIPLIERS + FINISHERS : FINISHERS);
-        barrier_arrive(&block.stored);
+        if (threadIdx.x == 32 * CONSUMER_WARPS) block.epilogue.report(params.p, params.w, tile);
+        const bool last = work + schedule.clusters >= schedule.work_count;
+        block.epilogue.store(params.p, tile, last ? warp : epilogue_warp,
+                             last ? CONSUMER_WARPS + EPILOGUE_WARPS : EPILOGUE_WARPS);
+        mbarrier_arrive(&block.stored);
     }
 }
 
-__global__ __launch_bounds__(THREADS, 1) void split_fp16(Task task) {
+__global__ __launch_bounds__(THREADS, 1) void split_fp16(Params params) {
     if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
     Block &block = *(Block *)dynamic_shared();
     if (threadIdx.x == 0) {
         for (int stage = 0; stage < STAGES; stage++) {
-            barrier_init(&block.full[stage], 1);
-            barrier_init(&block.empty[stage], CLUSTER * MULTIPLIERS);
+            mbarrier_init(&block.full[stage], 1);
+            mbarrier_init(&block.empty[stage], CLUSTER * CONSUMER_WARPS);
         }
-        barrier_init(&block.staged, 32 * (MULTIPLIERS + FINISHERS));
-        barrier_init(&block.judged, 32 * FINISHERS);
-        barrier_init(&block.stored, 32 * FINISHERS);
+        mbarrier_init(&block.staged, 32 * (CONSUMER_WARPS + EPILOGUE_WARPS));
+        mbarrier_init(&block.checked, 32 * EPILOGUE_WARPS);
+        mbarrier_init(&block.stored, 32 * EPILOGUE_WARPS);
     }
-    sync_cluster();
-    let_next_kernel_start();
-    wait_for_previous_kernel();
+    cluster_sync();
+    launch_dependents();
+    grid_dependency_wait();
 
     // The shuffle tells the compiler that a warp's lanes agree, so it uses its uniform registers.
     const int warp = __shfl_sync(~0u, (int)threadIdx.x / 32, 0);
-    if (warp < MULTIPLIERS) {
-        grow_registers<MULTIPLIER_REGISTERS>();
-        multiply(task, block, warp);
+    if (warp < CONSUMER_WARPS) {
+        setmaxnreg_inc<CONSUMER_REGISTERS>();
+        consume(params, block, warp);
     } else {
-        shrink_registers<OTHER_REGISTERS>();
-        if (warp < LOADER)
-            finish(task, block, warp);
-        else if (elect_one_lane())
-            load(task, block);
+        setmaxnreg_dec<OTHER_REGISTERS>();
+        if (warp < PRODUCER_WARP)
+            run_epilogue(params, block, warp);
+        else if (elect_one_sync())
+            produce(params, block);
     }
-    sync_cluster(); // a block must not end while the other may still signal it
+    cluster_sync(); // a block must not end while the other may still signal it
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
-    const Task task = {*p, lay_out(*p, *gpu), make_schedule(*p, *gpu)};
+    const Params params = {*p, lay_out(*p, *gpu), make_schedule(*p, *gpu)};
     const Launch how = {
-        dim3(task.schedule.clusters * CLUSTER), THREADS, stream, sizeof(Block), true, CLUSTER};
+        dim3(params.schedule.clusters * CLUSTER), THREADS, stream, sizeof(Block), true, CLUSTER};
     cudaError_t error = load_repair();
-    if (error == cudaSuccess) error = pack(*p, task.w, stream);
-    if (error == cudaSuccess) error = launch(split_fp16, how, task);
-    return error == cudaSuccess ? repair(*p, task.w, *gpu, stream) : error;
+    if (error == cudaSuccess) error = pack(*p, params.w, stream);
+    if (error == cudaSuccess) error = launch(split_fp16, how, params);
+    return error == cudaSuccess ? repair(*p, params.w, *gpu, stream) : error;
 }
 
 size_t workspace_bytes(const rungs_problem *p, const rungs_gpu *gpu) {

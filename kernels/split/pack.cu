@@ -17,7 +17,7 @@ namespace {
 // costs a sum 2^-21, and the product of two lows, which is left out, can cost 2^-22. Together that
 // is under 2^-20: one FP32 rounding of a sum of 16.
 constexpr int TOP_EXPONENT = 14;
-constexpr float TINY = 0x1p-13f, DOUBT_PER_TINY = 16;
+constexpr float TINY = 0x1p-13f, BOUND_PER_TINY = 16;
 
 // The tests build this file once more without the guard, to show that they then fail.
 #ifdef RUNGS_WITHOUT_GUARD
@@ -26,81 +26,83 @@ constexpr bool GUARDED = false;
 constexpr bool GUARDED = true;
 #endif
 
-// A warp takes one step of the 8 lines, with 4 lanes to a line, and holds a batch of HELD steps.
-constexpr int MOST_WARPS = 16, HELD = 8;
+// A warp takes one step of the 8 lines, with 4 lanes to a line, and holds a batch of BATCH_STEPS
+// steps.
+constexpr int MOST_WARPS = 16, BATCH_STEPS = 8;
 
 // The 8 floats whose halves make one chunk: 4 from each half of the step, so that a line's lanes
 // read neighbouring floats. The order of k is free, since A and B get the same one.
-struct Run {
-    float4 fours[2];
+struct EightFloats {
+    float4 vectors[2];
 
-    __device__ float &operator[](int j) { return ((float *)fours)[j]; }
-    __device__ float operator[](int j) const { return ((const float *)fours)[j]; }
+    __device__ float &operator[](int j) { return ((float *)vectors)[j]; }
+    __device__ float operator[](int j) const { return ((const float *)vectors)[j]; }
 };
 
 // One lane's way along its line.
-struct Reader {
+struct RowReader {
     const float *first;
     int64_t stride, length; // from `first` on
-    bool by_fours;
+    bool vectorized;
 
-    __device__ Reader(const Operand &x, int line, int first_k)
-        : first(address(x, line, first_k)), stride(x.k_contiguous ? 1 : x.ld),
-          length(line < x.side ? x.k - first_k : 0),
-          by_fours(x.k_contiguous && rows_aligned(x.data, x.ld)) {}
+    __device__ RowReader(const Operand &x, int row, int first_k)
+        : first(address(x, row, first_k)), stride(x.k_contiguous ? 1 : x.ld),
+          length(row < x.side ? x.k - first_k : 0),
+          vectorized(x.k_contiguous && rows_aligned(x.data, x.ld)) {}
 
-    __device__ Run load(int step) const {
-        constexpr int GAP = STEP / 2;
-        const int64_t q = (int64_t)step * STEP;
-        const int left = (int)max(min(length - q, int64_t{STEP}), int64_t{0});
+    __device__ EightFloats load(int step) const {
+        constexpr int GAP = BLOCK_K / 2;
+        const int64_t q = (int64_t)step * BLOCK_K;
+        const int left = (int)max(min(length - q, int64_t{BLOCK_K}), int64_t{0});
         const float *from = first + q * stride;
-        if (by_fours && left >= GAP + 4)
+        if (vectorized && left >= GAP + 4)
             return {{*(const float4 *)from, *(const float4 *)(from + GAP)}};
-        Run run;
+        EightFloats floats;
 #pragma unroll
         for (int j = 0; j < 8; j++) {
-            run[j] = j / 4 * GAP + j % 4 < left ? load_with_neighbours(from) : 0.0f;
+            floats[j] = j / 4 * GAP + j % 4 < left ? load_with_l2_prefetch(from) : 0.0f;
             from = opaque(from + (j == 3 ? GAP - 3 : 1) * stride);
         }
-        return run;
+        return floats;
     }
 };
 
 // Where a line too long for the registers keeps one more batch. Any before that is read again.
-struct Shelf {
-    float4 fours[HELD][2][32 * MOST_WARPS];
+struct SharedBatch {
+    float4 vectors[BATCH_STEPS][2][32 * MOST_WARPS];
 
-    __device__ void put(const Run (&held)[HELD]) {
+    __device__ void put(const EightFloats (&held)[BATCH_STEPS]) {
 #pragma unroll
-        for (int j = 0; j < 2 * HELD; j++)
-            fours[j / 2][j % 2][threadIdx.x] = held[j / 2].fours[j % 2];
+        for (int j = 0; j < 2 * BATCH_STEPS; j++)
+            vectors[j / 2][j % 2][threadIdx.x] = held[j / 2].vectors[j % 2];
     }
-    __device__ void take(Run (&held)[HELD]) const {
+    __device__ void take(EightFloats (&held)[BATCH_STEPS]) const {
 #pragma unroll
-        for (int j = 0; j < 2 * HELD; j++)
-            held[j / 2].fours[j % 2] = fours[j / 2][j % 2][threadIdx.x];
+        for (int j = 0; j < 2 * BATCH_STEPS; j++)
+            held[j / 2].vectors[j % 2] = vectors[j / 2][j % 2][threadIdx.x];
     }
 };
 
 // As integers, magnitudes keep their order, and Inf and NaN come above all the rest.
 constexpr unsigned INFINITE_BITS = 0x7f800000;
 
-__device__ unsigned largest_bits(const Run (&held)[HELD]) {
+__device__ unsigned largest_bits(const EightFloats (&held)[BATCH_STEPS]) {
     unsigned largest = 0;
 #pragma unroll
-    for (int j = 0; j < 8 * HELD; j++)
+    for (int j = 0; j < 8 * BATCH_STEPS; j++)
         largest = max(largest, __float_as_uint(held[j / 8][j % 8]) & 0x7fffffff);
     return largest;
 }
 
 // Writes the run's high and low chunks, and returns how many of its entries are tiny.
-__device__ unsigned split_run(const Run &run, const Power &scale, uint4 &high, uint4 &low) {
+__device__ unsigned split_floats(const EightFloats &floats, const PowerOfTwo &scale, uint4 &high,
+                                 uint4 &low) {
     alignas(16) __half2 highs[4], lows[4];
     unsigned tiny = 0;
 #pragma unroll
     for (int j = 0; j < 8; j += 2) {
-        const float x = scale.times(run[j]), y = scale.times(run[j + 1]);
-        tiny += (run[j] != 0 && fabsf(x) < TINY) + (run[j + 1] != 0 && fabsf(y) < TINY);
+        const float x = scale.times(floats[j]), y = scale.times(floats[j + 1]);
+        tiny += (floats[j] != 0 && fabsf(x) < TINY) + (floats[j + 1] != 0 && fabsf(y) < TINY);
         highs[j / 2] = __floats2half2_rn(x, y);
         const float2 kept = __half22float2(highs[j / 2]);
         lows[j / 2] = __floats2half2_rn((x - kept.x) * LOW_SCALE, (y - kept.y) * LOW_SCALE);
@@ -110,28 +112,29 @@ __device__ unsigned split_run(const Run &run, const Power &scale, uint4 &high, u
     return tiny;
 }
 
-__device__ void pack_group(const Operand &x, const Packed &packed, int group, int steps) {
-    __shared__ unsigned tops[GROUP_LINES];
-    __shared__ unsigned long long tiny_counts[GROUP_LINES];
+__device__ void pack_rows(const Operand &x, const Packed &packed, int atom, int steps) {
+    __shared__ unsigned tops[ATOM_ROWS];
+    __shared__ unsigned long long tiny_counts[ATOM_ROWS];
     const int warp = (int)threadIdx.x / 32, warps = (int)blockDim.x / 32;
     const int i = (int)threadIdx.x % 32 / 4, chunk = (int)threadIdx.x % 4;
-    const int line = group * GROUP_LINES + i;
-    if (threadIdx.x < GROUP_LINES) tiny_counts[threadIdx.x] = tops[threadIdx.x] = 0;
+    const int row = atom * ATOM_ROWS + i;
+    if (threadIdx.x < ATOM_ROWS) tiny_counts[threadIdx.x] = tops[threadIdx.x] = 0;
     __syncthreads();
 
-    const Reader reader(x, line, 4 * chunk);
-    Run held[HELD];
+    const RowReader reader(x, row, 4 * chunk);
+    EightFloats held[BATCH_STEPS];
     const auto hold = [&](int batch) {
 #pragma unroll
-        for (int h = 0; h < HELD; h++) held[h] = reader.load((batch * HELD + h) * warps + warp);
+        for (int h = 0; h < BATCH_STEPS; h++)
+            held[h] = reader.load((batch * BATCH_STEPS + h) * warps + warp);
     };
-    const int batches = ceil_div(steps, HELD * warps);
+    const int batches = ceil_div(steps, BATCH_STEPS * warps);
     unsigned top = 0;
 #pragma unroll 1
     for (int batch = 0; batch < batches; batch++) {
         hold(batch);
         top = max(top, largest_bits(held));
-        if (batch == batches - 2) ((Shelf *)dynamic_shared())->put(held);
+        if (batch == batches - 2) ((SharedBatch *)dynamic_shared())->put(held);
     }
     atomicMax(&tops[i], top);
     __syncthreads();
@@ -143,42 +146,42 @@ __device__ void pack_group(const Operand &x, const Packed &packed, int group, in
     unsigned tiny = 0;
 #pragma unroll 1
     for (int batch = batches - 1; batch >= 0; batch--) {
-        if (batch == batches - 2) ((const Shelf *)dynamic_shared())->take(held);
+        if (batch == batches - 2) ((const SharedBatch *)dynamic_shared())->take(held);
         if (batch < batches - 2) hold(batch);
 #pragma unroll
-        for (int h = 0; h < HELD; h++) {
-            const int step = (batch * HELD + h) * warps + warp;
+        for (int h = 0; h < BATCH_STEPS; h++) {
+            const int step = (batch * BATCH_STEPS + h) * warps + warp;
             if (step >= steps) break;
-            uint4 *chunks = packed.group(step, group)->chunks[i];
-            tiny += split_run(held[h], power_of_two(shift), chunks[chunk ^ i],
-                              chunks[(LOW_CHUNKS + chunk) ^ i]);
+            uint4 *chunks = packed.atom(step, atom)->chunks[i];
+            tiny += split_floats(held[h], power_of_two(shift), chunks[chunk ^ i],
+                                 chunks[(LOW_CHUNKS + chunk) ^ i]);
         }
     }
     if (tiny > 0) atomicAdd(&tiny_counts[i], (unsigned long long)tiny);
     __syncthreads();
 
     // No sum is at least NaN, so a line that holds Inf or NaN has all of its outputs recomputed.
-    const float doubt = finite ? DOUBT_PER_TINY * (float)tiny_counts[i] : NAN;
-    if (warp == 0 && chunk == 0) packed.lines[line] = {shift, GUARDED ? doubt : 0};
+    const float error_bound = finite ? BOUND_PER_TINY * (float)tiny_counts[i] : NAN;
+    if (warp == 0 && chunk == 0) packed.scalings[row] = {shift, GUARDED ? error_bound : 0};
 }
 
 __global__ __launch_bounds__(32 * MOST_WARPS) void split_pack(rungs_problem p, Workspace w) {
     if (!TARGET_IS_HOPPER) return;
-    let_next_kernel_start();
+    launch_dependents();
     if (blockIdx.x == 0 && threadIdx.x == 0) *w.counts = {};
-    const int group = (int)blockIdx.x;
-    const bool is_b = group < w.b.group_count;
-    pack_group(is_b ? operand_b(p) : operand_a(p), is_b ? Packed(w.b) : Packed(w.a),
-               is_b ? group : group - w.b.group_count, w.steps);
+    const int atom = (int)blockIdx.x;
+    const bool is_b = atom < w.b.atom_count;
+    pack_rows(is_b ? operand_b(p) : operand_a(p), is_b ? Packed(w.b) : Packed(w.a),
+              is_b ? atom : atom - w.b.atom_count, w.steps);
 }
 
 } // namespace
 
 cudaError_t pack(const rungs_problem &p, const Workspace &w, cudaStream_t stream) {
-    const int warps = min(ceil_div(w.steps, HELD), MOST_WARPS);
-    const size_t shelf_bytes = w.steps > HELD * warps ? sizeof(Shelf) : 0;
-    const int groups = w.a.group_count + w.b.group_count;
-    return launch(split_pack, {dim3(groups), dim3(32 * warps), stream, shelf_bytes}, p, w);
+    const int warps = min(ceil_div(w.steps, BATCH_STEPS), MOST_WARPS);
+    const size_t shared_bytes = w.steps > BATCH_STEPS * warps ? sizeof(SharedBatch) : 0;
+    const int atoms = w.a.atom_count + w.b.atom_count;
+    return launch(split_pack, {dim3(atoms), dim3(32 * warps), stream, shared_bytes}, p, w);
 }
 
 } // namespace split

@@ -11,16 +11,16 @@ namespace {
 using Block = Fp64Block<TILE, HALF_TILE>;
 
 // A warp computes one output.
-__device__ void repair_single(const rungs_problem &p, int row, int col) {
+__device__ void repair_element(const rungs_problem &p, int row, int col) {
     constexpr int IN_FLIGHT = 16; // loads of each operand
     const int lane = (int)threadIdx.x % 32;
     double sum = 0;
-    for (int64_t q0 = lane; q0 < p.k; q0 += int64_t{32} * IN_FLIGHT) {
+    for (int64_t k0 = lane; k0 < p.k; k0 += int64_t{32} * IN_FLIGHT) {
         float a[IN_FLIGHT], b[IN_FLIGHT];
 #pragma unroll
         for (int i = 0; i < IN_FLIGHT; i++) {
-            a[i] = load_or_zero(operand_a(p), row, q0 + int64_t{32} * i);
-            b[i] = load_or_zero(operand_b(p), col, q0 + int64_t{32} * i);
+            a[i] = load_or_zero(operand_a(p), row, k0 + int64_t{32} * i);
+            b[i] = load_or_zero(operand_b(p), col, k0 + int64_t{32} * i);
         }
 #pragma unroll
         for (int i = 0; i < IN_FLIGHT; i++) sum = fma((double)a[i], (double)b[i], sum);
@@ -33,17 +33,17 @@ __device__ void repair_single(const rungs_problem &p, int row, int col) {
 
 __global__ __launch_bounds__(Block::THREADS, 1) void split_repair(rungs_problem p, Workspace w) {
     if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
-    wait_for_previous_kernel();
+    grid_dependency_wait();
     const Counts counts = *w.counts;
     const int warps = (int)gridDim.x * (Block::THREADS / 32);
-    for (int i = int(threadIdx.x / 32 * gridDim.x + blockIdx.x); i < counts.singles; i += warps)
-        repair_single(p, w.singles[i].row, w.singles[i].col);
+    for (int i = int(threadIdx.x / 32 * gridDim.x + blockIdx.x); i < counts.elements; i += warps)
+        repair_element(p, w.elements[i].row, w.elements[i].col);
     if (counts.half_tiles == 0) return;
 
     Block &block = *(Block *)dynamic_shared();
     block.compute(counts.half_tiles, [&](int t) {
-        const Place corner = w.half_tiles[t];
-        return Job{p, tile_at<Block::ROWS, Block::COLS>(p, corner.row, corner.col)};
+        const Coordinates corner = w.half_tiles[t];
+        return WorkTile{p, tile_at<Block::BLOCK_M, Block::BLOCK_N>(p, corner.row, corner.col)};
     });
 }
 

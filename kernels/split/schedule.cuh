@@ -1,6 +1,6 @@
 // Which block computes which part of C, and when.
 #pragma once
-#include "device/tiles.cuh"
+#include "device/tile_scheduler.cuh"
 #include "split/workspace.cuh"
 
 namespace split {
@@ -9,25 +9,25 @@ namespace split {
 constexpr int CLUSTER = 2;
 
 // Jobs down a band, so that those in flight on a hundred multiprocessors or so cover a square.
-constexpr int BAND = 6;
+constexpr int SWIZZLE = 6;
 
 // A block's part of C. At an edge it may be empty: the block then only keeps its cluster company.
-struct Piece {
+struct BlockTile {
     int row, col, rows, cols;
 };
 
 // The clusters take jobs in turn. A job is a tile for each block, except in a last wave that would
 // leave half of the GPU idle, or more: there it is half a tile.
 struct Schedule {
-    int clusters, whole_jobs, jobs;
+    int clusters, whole_count, work_count;
 
     __device__ static int rank() { return (int)blockIdx.x % CLUSTER; }
-    __device__ static int first_job() { return (int)blockIdx.x / CLUSTER; }
+    __device__ static int first_work() { return (int)blockIdx.x / CLUSTER; }
 
-    __device__ Piece piece(const rungs_problem &p, int job) const {
-        const int half = max(job - whole_jobs, 0), width = job < whole_jobs ? TILE : HALF_TILE;
-        const Tile tile = nth_tile<CLUSTER * TILE, TILE, BAND>(p, job - half + half / 2);
-        const int row = tile.own_row + rank() * TILE, col = tile.own_col + half % 2 * HALF_TILE;
+    __device__ BlockTile tile(const rungs_problem &p, int work) const {
+        const int half = max(work - whole_count, 0), width = work < whole_count ? TILE : HALF_TILE;
+        const Tile pair = swizzled_tile<CLUSTER * TILE, TILE, SWIZZLE>(p, work - half + half / 2);
+        const int row = pair.own_row + rank() * TILE, col = pair.own_col + half % 2 * HALF_TILE;
         return {row, col, max(0, min(TILE, p.m - row)), max(0, min(width, p.n - col))};
     }
 };
@@ -35,17 +35,17 @@ struct Schedule {
 // Blocks that share rows or columns find them in L2 only while they are at about the same k. Left
 // alone, they drift apart, and read three times as much from memory. So with a long k, a wave waits
 // for its slowest block to begin. No result depends on it, and a block that waits long gives it up.
-struct Pace {
+struct WaveThrottle {
     static constexpr int SHORT_STEPS = 64, MOST_POLLS = 64;
     Counts *counts;
     bool waits = true;
 
-    __device__ void start(const Schedule &schedule, int job, int steps) {
-        if (job < schedule.clusters || steps <= SHORT_STEPS) return;
-        atomicAdd(&counts->later_jobs, 1);
+    __device__ void start(const Schedule &schedule, int work, int steps) {
+        if (work < schedule.clusters || steps <= SHORT_STEPS) return;
+        atomicAdd(&counts->started_later, 1);
         const int up_to_this_wave =
-            min(job - Schedule::first_job(), schedule.jobs - schedule.clusters);
-        const volatile int &started = counts->later_jobs;
+            min(work - Schedule::first_work(), schedule.work_count - schedule.clusters);
+        const volatile int &started = counts->started_later;
 #pragma unroll 1
         for (int polls = 1; waits && started < up_to_this_wave * CLUSTER; polls++)
             waits = polls < MOST_POLLS;

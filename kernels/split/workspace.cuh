@@ -7,56 +7,57 @@
 
 namespace split {
 
-// A line is a row of A or a column of B. The product takes STEP of k at a time, for a tile of C of
-// TILE lines each way, or for half of its columns.
-constexpr int STEP = 32, TILE = 128, HALF_TILE = TILE / 2;
+// A line is a row of A or a column of B. The product takes BLOCK_K of k at a time, for a tile of C
+// of TILE lines each way, or for half of its columns.
+constexpr int BLOCK_K = 32, TILE = 128, HALF_TILE = TILE / 2;
 
 // A scaled float x becomes high = half(x) and low = half((x - high) * LOW_SCALE).
 constexpr float LOW_SCALE = 0x1p11f;
 
 // What packing found out about a line.
-struct alignas(8) Line {
-    int shift;   // it was multiplied by 2^shift
-    float doubt; // the guard keeps a sum whose size is at least its row's plus its column's doubt
+struct alignas(8) Scaling {
+    int shift;         // it was multiplied by 2^shift
+    float error_bound; // the guard keeps a sum whose size is at least its row's plus its column's
+                       // doubt
 };
 
 // One step of 8 lines, as wgmma reads them. A line has 4 chunks of high halves and then 4 of low
 // halves, swizzled as wgmma_descriptor says.
-constexpr int GROUP_LINES = 8, LOW_CHUNKS = 4;
-struct Group {
-    uint4 chunks[GROUP_LINES][8];
+constexpr int ATOM_ROWS = 8, LOW_CHUNKS = 4;
+struct SwizzleAtom {
+    uint4 chunks[ATOM_ROWS][8];
 };
 
 // A packed operand holds all its groups for one step, then all for the next, so that any tile's
 // share of a step is one run of bytes. Lines past the edge and k past the end are zeros.
 struct Packed {
-    Group *groups;
-    Line *lines;
-    int group_count;
+    SwizzleAtom *atoms;
+    Scaling *scalings;
+    int atom_count;
 
-    __device__ Group *group(int step, int index) const {
-        return groups + ((int64_t)step * group_count + index);
+    __device__ SwizzleAtom *atom(int step, int index) const {
+        return atoms + ((int64_t)step * atom_count + index);
     }
 };
 
 // Past this many outputs, it is quicker to recompute a whole tile than each of them.
-constexpr int MOST_SINGLES = 12;
+constexpr int MOST_ELEMENTS = 12;
 
-struct alignas(8) Place {
+struct alignas(8) Coordinates {
     int row, col;
 };
 
 // Packing sets these to zero.
 struct Counts {
-    int singles, half_tiles;
-    int later_jobs; // that blocks have begun after their first
+    int elements, half_tiles;
+    int started_later; // that blocks have begun after their first
 };
 
 struct Workspace {
     Packed a, b;
     Counts *counts;
     // What the guard rejected. The order varies from run to run, and changes no result.
-    Place *singles, *half_tiles;
+    Coordinates *elements, *half_tiles;
     int steps;
     size_t bytes;
 };
@@ -67,21 +68,21 @@ constexpr int64_t MOST_K = int64_t{1} << 35;
 // With no workspace in the problem, only `bytes` means anything.
 inline Workspace lay_out(const rungs_problem &p, const rungs_gpu &gpu) {
     Workspace w = {};
-    w.steps = (int)((p.k + STEP - 1) / STEP);
-    w.a.group_count = ceil_div(p.m, GROUP_LINES);
-    w.b.group_count = ceil_div(p.n, GROUP_LINES);
+    w.steps = (int)((p.k + BLOCK_K - 1) / BLOCK_K);
+    w.a.atom_count = ceil_div(p.m, ATOM_ROWS);
+    w.b.atom_count = ceil_div(p.n, ATOM_ROWS);
     const size_t tiles = (size_t)ceil_div(p.m, TILE) * ceil_div(p.n, TILE);
     // Each tile that the last wave cuts in two adds a piece.
-    const size_t pieces = tiles + min(tiles, (size_t)gpu.multiprocessors);
+    const size_t block_tiles = tiles + min(tiles, (size_t)gpu.multiprocessors);
 
     const auto take = [&](auto *&array, size_t count) {
         if (p.workspace != nullptr) array = (decltype(+array))((char *)p.workspace + w.bytes);
         w.bytes += (count * sizeof *array + 255) / 256 * 256;
     };
-    for (Packed *x : {&w.a, &w.b}) take(x->groups, (size_t)x->group_count * w.steps);
-    for (Packed *x : {&w.a, &w.b}) take(x->lines, (size_t)x->group_count * GROUP_LINES);
+    for (Packed *x : {&w.a, &w.b}) take(x->atoms, (size_t)x->atom_count * w.steps);
+    for (Packed *x : {&w.a, &w.b}) take(x->scalings, (size_t)x->atom_count * ATOM_ROWS);
     take(w.counts, 1);
-    take(w.singles, pieces * MOST_SINGLES);
+    take(w.elements, block_tiles * MOST_ELEMENTS);
     take(w.half_tiles, tiles * 2);
     return w;
 }

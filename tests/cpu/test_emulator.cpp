@@ -12,19 +12,19 @@ enum class Flaw : uint8_t { NONE, NO_BARRIER, NO_WAIT, NO_ARRIVAL };
 // Each thread copies a float to shared memory, and then takes the one before its own.
 __global__ void shift(const float *in, float *out, Flaw flaw) {
     auto *shared = (float *)dynamic_shared();
-    copy_async<1>(&shared[threadIdx.x], &in[threadIdx.x]);
-    commit_copies();
-    if (flaw != Flaw::NO_WAIT) wait_for_copies<0>();
+    cp_async<1>(&shared[threadIdx.x], &in[threadIdx.x]);
+    cp_async_commit_group();
+    if (flaw != Flaw::NO_WAIT) cp_async_wait_group<0>();
     if (flaw != Flaw::NO_BARRIER) __syncthreads();
     out[threadIdx.x] = shared[threadIdx.x > 0 ? threadIdx.x - 1 : 0];
 }
 
 __global__ void meet(Flaw flaw) {
-    __shared__ Barrier barrier;
-    if (threadIdx.x == 0) barrier_init(&barrier, THREADS);
+    __shared__ Mbarrier barrier;
+    if (threadIdx.x == 0) mbarrier_init(&barrier, THREADS);
     __syncthreads();
-    if (flaw != Flaw::NO_ARRIVAL || threadIdx.x > 0) barrier_arrive(&barrier);
-    barrier_wait(&barrier, 0);
+    if (flaw != Flaw::NO_ARRIVAL || threadIdx.x > 0) mbarrier_arrive(&barrier);
+    mbarrier_wait(&barrier, 0);
 }
 
 bool shifts_right(Flaw flaw, bool reverse) {

@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int DEPTH = 16;
+constexpr int BLOCK_K = 16;
 
 std::vector<float> widen_every_half() {
     std::vector<float> values(1 << 16);
@@ -17,10 +17,10 @@ std::vector<float> widen_every_half() {
 }
 
 // As on the GPU, the swizzle is a function of the address.
-std::array<double, DEPTH> read_line(uint64_t descriptor, unsigned line) {
+std::array<double, BLOCK_K> read_row(uint64_t descriptor, unsigned line) {
     static const std::vector<float> widened = widen_every_half();
-    std::array<double, DEPTH> values = {};
-    for (int q = 0; q < DEPTH; q++) {
+    std::array<double, BLOCK_K> values = {};
+    for (int q = 0; q < BLOCK_K; q++) {
         const uint64_t chunk = descriptor + uint64_t{8} * line + q / 8;
         // NOLINTNEXTLINE(performance-no-int-to-ptr): a descriptor is a number
         values[q] = widened[((const uint16_t *)((chunk ^ chunk / 8 % 8) * 16))[q % 8]];
@@ -36,15 +36,15 @@ float towards_zero(double exact) {
 
 } // namespace
 
-void cpu::wgmma(float *sums, int count, uint64_t a, uint64_t b, bool keep, unsigned thread) {
+void cpu::wgmma(float *acc, int count, uint64_t a, uint64_t b, bool keep, unsigned thread) {
     const unsigned row = thread / 32 * 16 + thread % 32 / 4;
-    const std::array<double, DEPTH> rows[2] = {read_line(a, row), read_line(a, row + 8)};
+    const std::array<double, BLOCK_K> rows[2] = {read_row(a, row), read_row(a, row + 8)};
     for (int nth = 0; nth < count / 2; nth++) {
-        const std::array<double, DEPTH> col = read_line(b, nth / 2 * 8 + thread % 4 * 2 + nth % 2);
+        const std::array<double, BLOCK_K> col = read_row(b, nth / 2 * 8 + thread % 4 * 2 + nth % 2);
         for (int h = 0; h < 2; h++) {
-            float &sum = sums[nth / 2 * 4 + 2 * h + nth % 2];
+            float &sum = acc[nth / 2 * 4 + 2 * h + nth % 2];
             double exact = keep ? sum : 0;
-            for (int q = 0; q < DEPTH; q++) exact += rows[h][q] * col[q];
+            for (int q = 0; q < BLOCK_K; q++) exact += rows[h][q] * col[q];
             sum = towards_zero(exact);
         }
     }

@@ -5,6 +5,6 @@
 namespace cpu {
 
 // `thread` counts within the warpgroup. A descriptor is an address in units of 16 bytes.
-void wgmma(float *sums, int count, uint64_t a, uint64_t b, bool keep, unsigned thread);
+void wgmma(float *acc, int count, uint64_t a, uint64_t b, bool keep, unsigned thread);
 
 } // namespace cpu

@@ -1,29 +1,29 @@
 // One warp's share of a tile of C: its sums, the inner loop that adds to them, and their way out.
 #pragma once
 #include "device/sm80/tile_loader.cuh"
-#include "device/tiles.cuh"
+#include "device/tile_scheduler.cuh"
 
 // The 32 lanes stand 4 down by 8 across, each on a 4 x 4 patch of C, and that pattern repeats until
-// a thread has THREAD_ROWS x THREAD_COLS sums. One 16-byte read by the warp then touches only 4 or
+// a thread has THREAD_M x THREAD_N sums. One 16-byte read by the warp then touches only 4 or
 // 8 neighbouring float4s of shared memory, which are broadcast with no bank conflict.
-template <int THREAD_ROWS, int THREAD_COLS>
+template <int THREAD_M, int THREAD_N>
 struct WarpTile {
     static constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;
-    static constexpr int ROWS = LANES_DOWN * THREAD_ROWS, COLS = LANES_ACROSS * THREAD_COLS;
-    static_assert(THREAD_ROWS % 4 == 0 && THREAD_COLS % 4 == 0, "threads hold whole patches");
+    static constexpr int WARP_M = LANES_DOWN * THREAD_M, WARP_N = LANES_ACROSS * THREAD_N;
+    static_assert(THREAD_M % 4 == 0 && THREAD_N % 4 == 0, "threads hold whole patches");
 
     // The warp's own piece of shared memory, through which it stores: a row from each row of lanes.
     struct alignas(16) Staging {
-        float at[LANES_DOWN][COLS];
+        float at[LANES_DOWN][WARP_N];
     };
 
     // A thread's values of A and of B at one k.
     struct alignas(16) Fragments {
-        float a[THREAD_ROWS], b[THREAD_COLS];
+        float a[THREAD_M], b[THREAD_N];
     };
 
     int row, col; // the warp's corner in the block's tile
-    float sums[THREAD_ROWS][THREAD_COLS] = {};
+    float acc[THREAD_M][THREAD_N] = {};
 
     // Each four consecutive lanes form a 2 x 2 square, which shared memory serves fastest.
     __device__ static int lane() { return (int)(threadIdx.x % 32); }
@@ -33,10 +33,10 @@ struct WarpTile {
     __device__ Fragments fetch(const float *a_at_k, const float *b_at_k) const {
         Fragments f;
 #pragma unroll
-        for (int i = 0; i < THREAD_ROWS; i += 4)
+        for (int i = 0; i < THREAD_M; i += 4)
             *(float4 *)&f.a[i] = *(const float4 *)&a_at_k[row + 4 * lane_row() + i * LANES_DOWN];
 #pragma unroll
-        for (int j = 0; j < THREAD_COLS; j += 4)
+        for (int j = 0; j < THREAD_N; j += 4)
             *(float4 *)&f.b[j] = *(const float4 *)&b_at_k[col + 4 * lane_col() + j * LANES_ACROSS];
         return f;
     }
@@ -45,29 +45,30 @@ struct WarpTile {
     // free if the previous instruction had it too, and in a zigzag every step shares one.
     __device__ void add_outer_product(const Fragments &f) {
 #pragma unroll
-        for (int i = 0; i < THREAD_ROWS; i++) {
+        for (int i = 0; i < THREAD_M; i++) {
 #pragma unroll
-            for (int step = 0; step < THREAD_COLS; step++) {
-                const int j = i % 2 == 0 ? step : THREAD_COLS - 1 - step;
-                sums[i][j] = fmaf(f.a[i], f.b[j], sums[i][j]);
+            for (int step = 0; step < THREAD_N; step++) {
+                const int j = i % 2 == 0 ? step : THREAD_N - 1 - step;
+                acc[i][j] = fmaf(f.a[i], f.b[j], acc[i][j]);
             }
         }
     }
 
     // The fragments for the next k are fetched while those for this one are multiplied. UNROLL
     // pairs of k make one trip of the loop, which must stay small enough for the instruction cache.
-    template <int UNROLL, int A_WIDTH, int B_WIDTH, int DEPTH>
-    __device__ void multiply(const Slab<A_WIDTH, DEPTH> &a, const Slab<B_WIDTH, DEPTH> &b) {
-        static_assert(DEPTH % 2 == 0, "k is taken in pairs");
+    template <int UNROLL, int BLOCK_M, int BLOCK_N, int BLOCK_K>
+    __device__ void multiply(const SharedTile<BLOCK_M, BLOCK_K> &a,
+                             const SharedTile<BLOCK_N, BLOCK_K> &b) {
+        static_assert(BLOCK_K % 2 == 0, "k is taken in pairs");
         Fragments even = fetch(a.at[0], b.at[0]);
 #pragma unroll UNROLL
-        for (int q = 0; q < DEPTH - 2; q += 2) {
+        for (int q = 0; q < BLOCK_K - 2; q += 2) {
             const Fragments odd = fetch(a.at[q + 1], b.at[q + 1]);
             add_outer_product(even);
             even = fetch(a.at[q + 2], b.at[q + 2]);
             add_outer_product(odd);
         }
-        const Fragments last = fetch(a.at[DEPTH - 1], b.at[DEPTH - 1]);
+        const Fragments last = fetch(a.at[BLOCK_K - 1], b.at[BLOCK_K - 1]);
         add_outer_product(even);
         add_outer_product(last);
     }
@@ -90,10 +91,10 @@ struct WarpTile {
         const int row0 = tile.row + row, col0 = tile.col + col + lane();
         float *corner = p.c + (row0 * p.ldc + col0);
 #pragma unroll
-        for (int i = 0; i < THREAD_ROWS; i++) {
+        for (int i = 0; i < THREAD_M; i++) {
 #pragma unroll
-            for (int j = 0; j < THREAD_COLS; j += 4) {
-                const float *s = &sums[i][j];
+            for (int j = 0; j < THREAD_N; j += 4) {
+                const float *s = &acc[i][j];
                 *(float4 *)&staging.at[lane_row()][4 * lane_col() + j * LANES_ACROSS] = {
                     s[1], s[0], s[3], s[2]};
             }
@@ -106,12 +107,12 @@ struct WarpTile {
                     const int down = i / 4 * 4 * LANES_DOWN + i % 4 + 4 * r;
                     auto *c = corner + down * p.ldc;
 #pragma unroll
-                    for (int j = 0; j < COLS; j += 32)
+                    for (int j = 0; j < WARP_N; j += 32)
                         visit(r, j, c + j, owns(p, tile, row0 + down, col0 + j));
                 }
             };
             // All of the old values are read before any is replaced, so that the reads overlap.
-            float values[LANES_DOWN][COLS / 32];
+            float values[LANES_DOWN][WARP_N / 32];
             for_each_output([&](int r, int j, const float *c, bool own) {
                 values[r][j / 32] = p.alpha * staging.at[r][j + (lane() ^ 1)];
                 if (READS_C) values[r][j / 32] = fmaf(p.beta, own ? *c : 0.0f, values[r][j / 32]);

@@ -6,52 +6,53 @@
 #include "device/sm90/pipeline.cuh"
 
 // A tile of a product. With a `part`, its sums go there as they are, and not to C.
-struct Job {
+struct WorkTile {
     rungs_problem p;
     Tile tile;
-    double *part = nullptr;
+    double *partial = nullptr;
 };
 
-template <int ROWS_, int COLS_>
+template <int BLOCK_M_, int BLOCK_N_>
 struct Fp64Block {
-    static constexpr int ROWS = ROWS_, COLS = COLS_, DEPTH = 32, STAGES = 4;
+    static constexpr int BLOCK_M = BLOCK_M_, BLOCK_N = BLOCK_N_, BLOCK_K = 32, STAGES = 4;
     static constexpr int CONSUMER_WARPS = 8, CONSUMERS = 32 * CONSUMER_WARPS, PRODUCERS = 128;
     static constexpr int THREADS = CONSUMERS + PRODUCERS;
-    static constexpr int WARPS_ACROSS = COLS / 32, WARPS_DOWN = CONSUMER_WARPS / WARPS_ACROSS;
-    using Warp = Fp64Tile<ROWS / WARPS_DOWN>;
+    static constexpr int WARPS_ACROSS = BLOCK_N / 32, WARPS_DOWN = CONSUMER_WARPS / WARPS_ACROSS;
+    using Warp = Fp64Tile<BLOCK_M / WARPS_DOWN>;
 
-    Ring<ROWS, COLS, DEPTH, STAGES> ring;
+    Ring<BLOCK_M, BLOCK_N, BLOCK_K, STAGES> ring;
     typename Warp::Staging staging[CONSUMER_WARPS];
 
-    // Computes this block's share of job_number(0) to job_number(count - 1). The whole block
+    // Computes this block's share of work_at(0) to work_at(count - 1). The whole block
     // calls it, once, from a kernel with __launch_bounds__(THREADS, 1).
-    template <typename JobNumber>
-    __device__ void compute(int count, JobNumber job_number) {
+    template <typename WorkAt>
+    __device__ void compute(int count, WorkAt work_at) {
         ring.init(PRODUCERS, CONSUMERS);
         __syncthreads();
 
-        Cursor<STAGES> at;
+        PipelineState<STAGES> at;
         if (threadIdx.x >= CONSUMERS) {
-            shrink_registers<72>();
+            setmaxnreg_dec<72>();
             for (int t = (int)blockIdx.x; t < count; t += (int)gridDim.x) {
-                const Job job = job_number(t);
-                ring.template fill<PRODUCERS>(job.p, job.tile, at);
-                if (job.part == nullptr)
-                    prefetch_old_values<PRODUCERS>(job.p, 0, job.tile.row, job.tile.col, ROWS,
-                                                   COLS);
+                const WorkTile work = work_at(t);
+                ring.template fill<PRODUCERS>(work.p, work.tile, at);
+                if (work.partial == nullptr)
+                    prefetch_c<PRODUCERS>(work.p, 0, work.tile.row, work.tile.col, BLOCK_M,
+                                          BLOCK_N);
             }
-            finish_copies();
+            cp_async_wait_all();
         } else {
-            grow_registers<216>();
+            setmaxnreg_inc<216>();
             const int index = (int)threadIdx.x / 32;
             for (int t = (int)blockIdx.x; t < count; t += (int)gridDim.x) {
-                Warp warp = {index / WARPS_ACROSS * Warp::ROWS, index % WARPS_ACROSS * Warp::COLS};
-                const Job job = job_number(t);
-                ring.drain(job.p, at, [&](const auto &a, const auto &b) { warp.multiply(a, b); });
-                if (job.part == nullptr)
-                    warp.store(job.p, job.tile, staging[index]);
-                else if (job.p.k > 0)
-                    warp.save_part(job.part, COLS);
+                Warp warp = {index / WARPS_ACROSS * Warp::WARP_M,
+                             index % WARPS_ACROSS * Warp::WARP_N};
+                const WorkTile work = work_at(t);
+                ring.drain(work.p, at, [&](const auto &a, const auto &b) { warp.multiply(a, b); });
+                if (work.partial == nullptr)
+                    warp.store(work.p, work.tile, staging[index]);
+                else if (work.p.k > 0)
+                    warp.store_partial(work.partial, BLOCK_N);
             }
         }
     }

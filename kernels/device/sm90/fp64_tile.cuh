@@ -1,36 +1,37 @@
 // One warp's share of a tile of C, summed on the FP64 tensor cores.
 #pragma once
-#include "device/ptx_tensor.cuh"
 #include "device/sm80/tile_loader.cuh"
-#include "device/tiles.cuh"
+#include "device/sm90/mma.cuh"
+#include "device/tile_scheduler.cuh"
 
 // An mma does not care which rows, columns and k it is given, so long as A, B and the sums agree.
 // They are dealt out here so that a lane reads neighbouring floats, with no bank conflict:
 //   its row g + 8h is row 2g + h of 16,  its k t + 4h is k 2t + h of 8,
 //   and column g of the j-th mma across is column 4 chunk(g) + j of 32.
 // The chunks are in an order that also has four lanes hold 16 consecutive sums of a row.
-template <int ROWS_>
+template <int WARP_M_>
 struct Fp64Tile {
-    static constexpr int ROWS = ROWS_, COLS = 32, DOWN = ROWS / 16, ACROSS = COLS / 8;
+    static constexpr int WARP_M = WARP_M_, WARP_N = 32, DOWN = WARP_M / 16, ACROSS = WARP_N / 8;
 
     // The warp's own piece of shared memory, through which it stores: a row from each g.
     struct alignas(16) Staging {
-        double at[8][COLS + 1];
+        double at[8][WARP_N + 1];
     };
 
     int row, col; // the warp's corner in the block's tile
-    double sums[DOWN][ACROSS][4] = {};
+    double acc[DOWN][ACROSS][4] = {};
 
     __device__ static int lane() { return (int)(threadIdx.x % 32); }
     __device__ static int chunk(int g) { return g / 2 ^ g % 2 * 5; }
 
     // Shared memory holds floats, which are widened only here: half the traffic of doubles.
-    template <int A_WIDTH, int B_WIDTH, int DEPTH>
-    __device__ void multiply(const Slab<A_WIDTH, DEPTH> &a, const Slab<B_WIDTH, DEPTH> &b) {
+    template <int BLOCK_M, int BLOCK_N, int BLOCK_K>
+    __device__ void multiply(const SharedTile<BLOCK_M, BLOCK_K> &a,
+                             const SharedTile<BLOCK_N, BLOCK_K> &b) {
         const int g = lane() / 4, t = lane() % 4;
 #pragma unroll
-        for (int q0 = 0; q0 < DEPTH; q0 += 8) {
-            const int q = q0 + 2 * t;
+        for (int k0 = 0; k0 < BLOCK_K; k0 += 8) {
+            const int q = k0 + 2 * t;
             const float4 b0 = *(const float4 *)&b.at[q][col + 4 * chunk(g)];
             const float4 b1 = *(const float4 *)&b.at[q + 1][col + 4 * chunk(g)];
             const double wide_b[ACROSS][2] = {
@@ -41,43 +42,43 @@ struct Fp64Tile {
                 const float2 a1 = *(const float2 *)&a.at[q + 1][row + 16 * i + 2 * g];
                 const double wide_a[4] = {a0.x, a0.y, a1.x, a1.y};
 #pragma unroll
-                for (int j = 0; j < ACROSS; j++) mma_fp64(sums[i][j], wide_a, wide_b[j]);
+                for (int j = 0; j < ACROSS; j++) mma_m16n8k8_f64(acc[i][j], wide_a, wide_b[j]);
             }
         }
     }
 
     // Part of a tile's sums waits in memory just as the lanes hold it, 16 rows of a warp at a time.
-    __device__ int place_in_part(int i, int pair, int tile_cols) const {
+    __device__ int partial_index(int i, int pair, int tile_cols) const {
         return ((row + 16 * i) * tile_cols + 16 * col) / 2 + 32 * pair + lane();
     }
 
-    __device__ void save_part(double *part, int tile_cols) const {
+    __device__ void store_partial(double *partial, int tile_cols) const {
 #pragma unroll
         for (int e = 0; e < DOWN * 2 * ACROSS; e++) {
             const int i = e / (2 * ACROSS), pair = e % (2 * ACROSS);
-            const double *two = &sums[i][pair / 2][pair % 2 * 2];
-            ((double2 *)part)[place_in_part(i, pair, tile_cols)] = {two[0], two[1]};
+            const double *two = &acc[i][pair / 2][pair % 2 * 2];
+            ((double2 *)partial)[partial_index(i, pair, tile_cols)] = {two[0], two[1]};
         }
     }
 
-    __device__ void add_part(const double *part, int tile_cols) {
+    __device__ void add_partial(const double *partial, int tile_cols) {
 #pragma unroll
         for (int e = 0; e < DOWN * 2 * ACROSS; e++) {
             const int i = e / (2 * ACROSS), pair = e % (2 * ACROSS);
-            const double2 two = ((const double2 *)part)[place_in_part(i, pair, tile_cols)];
-            sums[i][pair / 2][pair % 2 * 2] += two.x;
-            sums[i][pair / 2][pair % 2 * 2 + 1] += two.y;
+            const double2 two = ((const double2 *)partial)[partial_index(i, pair, tile_cols)];
+            acc[i][pair / 2][pair % 2 * 2] += two.x;
+            acc[i][pair / 2][pair % 2 * 2 + 1] += two.y;
         }
     }
 
     __device__ void store(const rungs_problem &p, const Tile &tile, Staging &staging) const {
         if (rows_aligned(p.c, p.ldc) && p.n % 4 == 0)
-            store_in_fours(p, tile);
+            store_vectorized(p, tile);
         else
-            store_by_staging(p, tile, staging);
+            store_through_shared(p, tile, staging);
     }
 
-    __device__ void store_in_fours(const rungs_problem &p, const Tile &tile) const {
+    __device__ void store_vectorized(const rungs_problem &p, const Tile &tile) const {
         const int g = lane() / 4, t = lane() % 4;
 #pragma unroll
         for (int i = 0; i < DOWN; i++) {
@@ -94,7 +95,7 @@ struct Fp64Tile {
 #pragma unroll
             for (int e = 0; e < 4; e++) {
                 const auto output = [&](int j, float before) {
-                    return round_output(p, sums[i][j][e], before);
+                    return round_output(p, acc[i][j][e], before);
                 };
                 const float4 four = {output(0, old[e].x), output(1, old[e].y), output(2, old[e].z),
                                      output(3, old[e].w)};
@@ -105,8 +106,8 @@ struct Fp64Tile {
 
     // The sums pass through shared memory, so that the warp writes runs of 32 consecutive floats
     // whatever C's alignment.
-    __device__ void store_by_staging(const rungs_problem &p, const Tile &tile,
-                                     Staging &staging) const {
+    __device__ void store_through_shared(const rungs_problem &p, const Tile &tile,
+                                         Staging &staging) const {
         const int g = lane() / 4, t = lane() % 4;
 #pragma unroll
         for (int i = 0; i < DOWN; i++) {
@@ -114,7 +115,7 @@ struct Fp64Tile {
             for (int h = 0; h < 2; h++) {
 #pragma unroll
                 for (int j = 0; j < 8; j++)
-                    staging.at[g][4 * chunk(2 * t + j / 4) + j % 4] = sums[i][j % 4][2 * h + j / 4];
+                    staging.at[g][4 * chunk(2 * t + j / 4) + j % 4] = acc[i][j % 4][2 * h + j / 4];
                 __syncwarp();
                 store_staged(p, tile, tile.row + row + 16 * i + h, staging);
                 __syncwarp();

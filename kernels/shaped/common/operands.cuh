@@ -4,19 +4,19 @@
 #include "device/elements.cuh"
 
 // An operand of every product of a batch.
-struct Source : Operand {
+struct BatchedOperand : Operand {
     int64_t batch_stride;
 };
 
 // The wide one is the one with the longer side, unless a kernel has no reason to care.
-struct Sources {
-    Source wide, thin;
+struct OperandPair {
+    BatchedOperand wide, thin;
     bool b_is_wide;
 };
 
-inline Sources sources(const rungs_problem &p, bool b_is_wide) {
-    Source a = {operand_a(p), p.stride_a}, b = {operand_b(p), p.stride_b};
-    for (Source *x : {&a, &b}) {
+inline OperandPair operand_pair(const rungs_problem &p, bool b_is_wide) {
+    BatchedOperand a = {operand_a(p), p.stride_a}, b = {operand_b(p), p.stride_b};
+    for (BatchedOperand *x : {&a, &b}) {
         // A dense vector is one run along k, whichever way it was described.
         if (x->side == 1 && x->ld == 1) x->k_contiguous = true;
         if (x->side == 1 && x->k_contiguous) x->ld = 0;
@@ -26,7 +26,7 @@ inline Sources sources(const rungs_problem &p, bool b_is_wide) {
 
 // What few blocks read need not stay in L2. But an operand many times its size streams a little
 // faster without the hint.
-inline bool is_read_once(const Source &x, int readers, const rungs_problem &p,
+inline bool is_read_once(const BatchedOperand &x, int readers, const rungs_problem &p,
                          const rungs_gpu &gpu) {
     const bool shared_by_batch = p.batch > 1 && x.batch_stride == 0;
     return readers <= 2 && !shared_by_batch &&

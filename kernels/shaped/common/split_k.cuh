@@ -5,17 +5,17 @@
 #include "device/ptx.cuh"
 
 // The workspace holds a dense C of doubles for each slice of each product.
-__device__ inline double *slice_sums(const rungs_problem &p, int product, int slice) {
+__device__ inline double *split_k_partials(const rungs_problem &p, int product, int slice) {
     return (double *)p.workspace + ((int64_t)product * p.plan.slices + slice) * p.m * p.n;
 }
 
 // None if there is one slice, or if a cluster adds them up itself.
-size_t slices_workspace_bytes(const rungs_problem *p, const rungs_gpu *gpu);
+size_t split_k_workspace_bytes(const rungs_problem *p, const rungs_gpu *gpu);
 
 // Queues the second kernel, if the plan needs it. It adds in the same order every time.
-cudaError_t add_slices(const rungs_problem &p, const rungs_gpu &gpu, cudaStream_t stream);
+cudaError_t reduce_split_k(const rungs_problem &p, const rungs_gpu &gpu, cudaStream_t stream);
 
 // The first kernel calls this early, so that the second is ready to run when it ends.
-__device__ inline void let_sums_start() {
-    if (TARGET_IS_HOPPER) let_next_kernel_start();
+__device__ inline void allow_early_reduction() {
+    if (TARGET_IS_HOPPER) launch_dependents();
 }

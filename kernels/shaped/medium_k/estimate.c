@@ -10,22 +10,22 @@ static const double STEP_CYCLES = 300, LONE_SLOWDOWN = 1.23; /* of a block with 
 static const double STORE_CYCLES = 0.11, UNALIGNED_CYCLES = 0.09, BETA_CYCLES = 0.24;
 
 /* Memory prefers long runs. While k is short, neighbouring lines make up for short ones. */
-static const double MEMORY_SLOWDOWN = 1.22, LOST_BYTES_A_RUN = 71, LONG_K = 1024;
+static const double MEMORY_SLOWDOWN = 1.22, LOST_BYTES_PER_ROW = 71, LONG_K = 1024;
 
 static double medium_k_us(const rungs_problem *p, const rungs_gpu *gpu,
                           const rungs_medium_block *b) {
     const double k = (double)p->k, area = b->rows * b->cols;
-    const double multiplying = area * parts(k, 8) * 8 / (multiply_adds(gpu) * b->speed);
+    const double multiplying = area * ceil_divide(k, 8) * 8 / (fmas_per_cycle(gpu) * b->speed);
     const double storing = area * (STORE_CYCLES + UNALIGNED_CYCLES * is_unaligned(p->n) +
                                    BETA_CYCLES * (p->beta != 0.0f));
 
-    const double blocks = parts(count_tiles(p, b->rows, b->cols), gpu->multiprocessors);
-    const double waiting = fmax(1, blocks / b->resident) *
-                           (parts(k, b->depth) * STEP_CYCLES + LONE_SLOWDOWN * multiplying);
+    const double blocks = ceil_divide(count_tiles(p, b->rows, b->cols), gpu->multiprocessors);
+    const double waiting = fmax(1, blocks / b->blocks_per_sm) *
+                           (ceil_divide(k, b->block_k) * STEP_CYCLES + LONE_SLOWDOWN * multiplying);
 
     const int wide = p->n > p->m ? b->cols : b->rows;
-    const double run_bytes = 4.0 * (wide_is_k_contiguous(p) ? b->depth : wide);
-    const double slowdown = MEMORY_SLOWDOWN + LOST_BYTES_A_RUN / run_bytes * fmin(1, k / LONG_K);
+    const double row_bytes = 4.0 * (wide_is_k_contiguous(p) ? b->block_k : wide);
+    const double slowdown = MEMORY_SLOWDOWN + LOST_BYTES_PER_ROW / row_bytes * fmin(1, k / LONG_K);
     return START_US +
            overlapped(cycles_to_us(gpu, overlapped(blocks * (multiplying + storing), waiting)),
                       rungs_memory_us(p, gpu) * slowdown);

@@ -7,11 +7,11 @@
 #include "shaped/medium_k/plans.h"
 
 #include "device/elements.cuh"
-#include "device/fp64_support.cuh"
 #include "device/launch.cuh"
 #include "device/prefetch.cuh"
-#include "device/ptx_tensor.cuh"
 #include "device/scalar_loader.cuh"
+#include "device/sm90/fp64_support.cuh"
+#include "device/sm90/mma.cuh"
 
 namespace {
 
@@ -19,9 +19,9 @@ constexpr int THREADS = 128;
 
 // The same way round as in global memory. The padding puts the 8 x 4 floats that a warp reads at
 // once in 32 different banks.
-template <int WIDTH, int DEPTH, bool K_CONTIGUOUS>
-struct Slab {
-    using Copier = Share<WIDTH, DEPTH, K_CONTIGUOUS, THREADS>;
+template <int BLOCK_MN, int BLOCK_K, bool K_CONTIGUOUS>
+struct SharedTile {
+    using Copier = Share<BLOCK_MN, BLOCK_K, K_CONTIGUOUS, THREADS>;
     static constexpr int PITCH = Copier::LENGTH + (K_CONTIGUOUS ? 4 : 8);
     float floats[Copier::RUNS * PITCH];
 
@@ -32,7 +32,7 @@ struct Slab {
     __device__ void fill(Copier &copier, int k) {
         float *first = floats + (copier.run * PITCH + copier.place);
         copier.fetch_next(k, [&](int e, const float *from, bool exists) {
-            copy_async_or_zero(&first[int{e * Copier::STEP * PITCH}], from, exists);
+            cp_async_or_zero(&first[int{e * Copier::STEP * PITCH}], from, exists);
         });
     }
 };
@@ -40,13 +40,13 @@ struct Slab {
 template <int VARIANT, bool TRANSA, bool TRANSB>
 struct Stage {
     static constexpr rungs_medium_block BLOCK = RUNGS_MEDIUM_BLOCKS[VARIANT];
-    static constexpr int ROWS = BLOCK.rows, COLS = BLOCK.cols, DEPTH = BLOCK.depth;
-    static constexpr int WARP_ROWS = BLOCK.warp_rows, WARP_COLS = BLOCK.warp_cols;
-    static constexpr int STAGES = BLOCK.stages, RESIDENT = BLOCK.resident;
-    static_assert(ROWS * COLS == THREADS / 32 * WARP_ROWS * WARP_COLS, "the warps fill the tile");
+    static constexpr int BLOCK_M = BLOCK.rows, BLOCK_N = BLOCK.cols, BLOCK_K = BLOCK.block_k;
+    static constexpr int WARP_M = BLOCK.warp_rows, WARP_N = BLOCK.warp_cols;
+    static constexpr int STAGES = BLOCK.stages, BLOCKS_PER_SM = BLOCK.blocks_per_sm;
+    static_assert(BLOCK_M * BLOCK_N == THREADS / 32 * WARP_M * WARP_N, "the warps fill the tile");
 
-    using A = Slab<ROWS, DEPTH, !TRANSA>;
-    using B = Slab<COLS, DEPTH, TRANSB>;
+    using A = SharedTile<BLOCK_M, BLOCK_K, !TRANSA>;
+    using B = SharedTile<BLOCK_N, BLOCK_K, TRANSB>;
     A a;
     B b;
 };
@@ -55,19 +55,19 @@ struct Stage {
 // once. A lane has the columns g + 8 j, and the rows 2 t + 8 i and the one after.
 template <typename S>
 struct Warp {
-    static constexpr int DOWN = S::WARP_ROWS / 8, ACROSS = S::WARP_COLS / 16;
+    static constexpr int DOWN = S::WARP_M / 8, ACROSS = S::WARP_N / 16;
 
     const int g = int(threadIdx.x % 32 / 4), t = int(threadIdx.x % 4);
-    const int row = int(threadIdx.x / 32 / (S::COLS / S::WARP_COLS)) * S::WARP_ROWS;
-    const int col = int(threadIdx.x / 32 % (S::COLS / S::WARP_COLS)) * S::WARP_COLS;
-    double sums[DOWN][ACROSS][4] = {};
+    const int row = int(threadIdx.x / 32 / (S::BLOCK_N / S::WARP_N)) * S::WARP_M;
+    const int col = int(threadIdx.x / 32 % (S::BLOCK_N / S::WARP_N)) * S::WARP_N;
+    double acc[DOWN][ACROSS][4] = {};
 
     __device__ void multiply(const S &stage, int k) {
         const float *a = stage.a.floats + S::A::offset(row + g, t),
                     *b = stage.b.floats + S::B::offset(col + g, t);
-        if (k > S::DEPTH - 8) {
+        if (k > S::BLOCK_K - 8) {
 #pragma unroll
-            for (int q = 0; q < S::DEPTH; q += 8) multiply_8(a, b, q);
+            for (int q = 0; q < S::BLOCK_K; q += 8) multiply_8(a, b, q);
         } else {
 #pragma unroll 1
             for (int q = 0; q < k; q += 8) multiply_8(a, b, q);
@@ -83,7 +83,7 @@ struct Warp {
         for (int i = 0; i < DOWN; i++) {
             const double rows[2] = {a[S::A::offset(8 * i, q)], a[S::A::offset(8 * i, q + 4)]};
 #pragma unroll
-            for (int j = 0; j < ACROSS; j++) mma_fp64(sums[i][j], cols[j], rows);
+            for (int j = 0; j < ACROSS; j++) mma_m16n8k8_f64(acc[i][j], cols[j], rows);
         }
     }
 
@@ -98,7 +98,7 @@ struct Warp {
             for (int i = 0; i < 2 * DOWN; c += (i % 2 == 0 ? 1 : 7) * p.ldc, i++) {
 #pragma unroll
                 for (int j = 0; j < 2 * ACROSS; j++)
-                    visit(values[i][j], sums[i / 2][j / 2][j % 2 * 2 + i % 2], c + int64_t{8} * j,
+                    visit(values[i][j], acc[i / 2][j / 2][j % 2 * 2 + i % 2], c + int64_t{8} * j,
                           i / 2 * 8 + i % 2 < p.m - top && 8 * j < p.n - left);
             }
         };
@@ -117,31 +117,31 @@ struct Warp {
 };
 
 template <typename S>
-__global__ __launch_bounds__(THREADS, S::RESIDENT) void medium_k(rungs_problem p) {
+__global__ __launch_bounds__(THREADS, S::BLOCKS_PER_SM) void medium_k(rungs_problem p) {
     if constexpr (TARGET_IS_HOPPER) { // never launched elsewhere
         S *stages = (S *)dynamic_shared();
-        const int row0 = (int)blockIdx.y * S::ROWS, col0 = (int)blockIdx.x * S::COLS;
+        const int row0 = (int)blockIdx.y * S::BLOCK_M, col0 = (int)blockIdx.x * S::BLOCK_N;
         typename S::A::Copier of_a(p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m);
         typename S::B::Copier of_b(p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n);
-        prefetch_old_values<THREADS>(p, (int)blockIdx.z, row0, col0, S::ROWS, S::COLS);
+        prefetch_c<THREADS>(p, (int)blockIdx.z, row0, col0, S::BLOCK_M, S::BLOCK_N);
 
         Warp<S> warp;
         const bool has_outputs = row0 + warp.row < p.m && col0 + warp.col < p.n;
-        constexpr int AHEAD = S::STAGES - 1, LEAD = AHEAD * S::DEPTH; // the first steps only copy
+        constexpr int AHEAD = S::STAGES - 1, LEAD = AHEAD * S::BLOCK_K; // the first steps only copy
         int stage = 0;
 #pragma unroll 1
-        for (int64_t left = p.k + LEAD; left > 0; left -= S::DEPTH) {
+        for (int64_t left = p.k + LEAD; left > 0; left -= S::BLOCK_K) {
             const bool multiplies = left <= p.k;
-            const int k = (int)min(left, int64_t{LEAD + S::DEPTH});
+            const int k = (int)min(left, int64_t{LEAD + S::BLOCK_K});
             if (multiplies) {
-                wait_for_copies<AHEAD - 1>();
+                cp_async_wait_group<AHEAD - 1>();
                 __syncthreads();
             }
             if (k > LEAD) {
                 stages[stage].a.fill(of_a, k - LEAD);
                 stages[stage].b.fill(of_b, k - LEAD);
             }
-            commit_copies();
+            cp_async_commit_group();
             stage = stage == AHEAD ? 0 : stage + 1; // the oldest, which is also the next to fill
             if (multiplies && has_outputs) warp.multiply(stages[stage], k);
         }
@@ -152,8 +152,8 @@ __global__ __launch_bounds__(THREADS, S::RESIDENT) void medium_k(rungs_problem p
 template <typename S>
 cudaError_t launch_blocks(const rungs_problem &p, cudaStream_t stream) {
     // A short k leaves its unused stages to other blocks.
-    const int64_t stages = min((p.k + S::DEPTH - 1) / S::DEPTH, int64_t{S::STAGES});
-    const dim3 grid(ceil_div(p.n, S::COLS), ceil_div(p.m, S::ROWS), p.batch);
+    const int64_t stages = min((p.k + S::BLOCK_K - 1) / S::BLOCK_K, int64_t{S::STAGES});
+    const dim3 grid(ceil_div(p.n, S::BLOCK_N), ceil_div(p.m, S::BLOCK_M), p.batch);
     Launch how = {grid, THREADS, stream, stages * sizeof(S)};
     how.most_shared_bytes = S::STAGES * sizeof(S);
     return launch(medium_k<S>, how, p);

@@ -11,19 +11,19 @@
 
 namespace {
 
-constexpr int ROWS = RUNGS_SHORT_K_ROWS, COLS = RUNGS_SHORT_K_COLS, DEPTH = RUNGS_SHORT_K_DEPTH;
-constexpr int OWN_ROWS = 8, OWN_COLS = COLS / 32, THREADS = 32 * ROWS / OWN_ROWS;
+constexpr int BLOCK_M = SHORT_K_BLOCK_M, BLOCK_N = SHORT_K_BLOCK_N, BLOCK_K = SHORT_K_BLOCK_K;
+constexpr int THREAD_M = 8, THREAD_N = BLOCK_N / 32, THREADS = 32 * BLOCK_M / THREAD_M;
 
 // With as many blocks as Hopper holds, some other targets would spill.
-[[maybe_unused]] constexpr int RESIDENT = TARGET_IS_HOPPER ? RUNGS_SHORT_K_RESIDENT : 4;
+[[maybe_unused]] constexpr int BLOCKS_PER_SM = TARGET_IS_HOPPER ? SHORT_K_BLOCKS_PER_SM : 4;
 
-template <int WIDTH>
-using Slab = float[DEPTH][WIDTH + 4];
+template <int BLOCK_MN>
+using SharedTile = float[BLOCK_K][BLOCK_MN + 4];
 
 // A thread's share of a slab, held in registers on its way to shared memory.
-template <int WIDTH, bool K_CONTIGUOUS>
-struct Carrier {
-    using Own = Share<WIDTH, DEPTH, K_CONTIGUOUS, THREADS>;
+template <int BLOCK_MN, bool K_CONTIGUOUS>
+struct RegisterStage {
+    using Own = Share<BLOCK_MN, BLOCK_K, K_CONTIGUOUS, THREADS>;
     Own share;
     float floats[Own::COUNT];
 
@@ -33,32 +33,32 @@ struct Carrier {
         });
     }
 
-    __device__ void put(Slab<WIDTH> &slab) const {
+    __device__ void put(SharedTile<BLOCK_MN> &tile) const {
 #pragma unroll
         for (int e = 0; e < Own::COUNT; e++) {
             const int run = share.run + e * Own::STEP;
-            (K_CONTIGUOUS ? slab[share.place][run] : slab[run][share.place]) = floats[e];
+            (K_CONTIGUOUS ? tile[share.place][run] : tile[run][share.place]) = floats[e];
         }
     }
 };
 
 // A warp has whole rows of the tile, and so writes runs of 32 floats whatever C's alignment.
-struct Sums {
-    const int row = int(threadIdx.x / 32) * OWN_ROWS, lane = int(threadIdx.x % 32);
-    float at[OWN_ROWS][OWN_COLS] = {};
+struct ThreadTile {
+    const int row = int(threadIdx.x / 32) * THREAD_M, lane = int(threadIdx.x % 32);
+    float at[THREAD_M][THREAD_N] = {};
 
-    __device__ void add(const Slab<ROWS> &a, const Slab<COLS> &b, int q) {
-        float from_b[OWN_COLS];
+    __device__ void add(const SharedTile<BLOCK_M> &a, const SharedTile<BLOCK_N> &b, int q) {
+        float b_fragment[THREAD_N];
 #pragma unroll
-        for (int j = 0; j < OWN_COLS; j++) from_b[j] = b[q][lane + 32 * j];
+        for (int j = 0; j < THREAD_N; j++) b_fragment[j] = b[q][lane + 32 * j];
 #pragma unroll
-        for (int top = 0; top < OWN_ROWS; top += 4) {
+        for (int top = 0; top < THREAD_M; top += 4) {
             const float4 four = *(const float4 *)&a[q][row + top];
-            const float from_a[4] = {four.x, four.y, four.z, four.w};
+            const float a_fragment[4] = {four.x, four.y, four.z, four.w};
 #pragma unroll
-            for (int e = 0; e < 4 * OWN_COLS; e++) {
-                float &sum = at[top + e / OWN_COLS][e % OWN_COLS];
-                sum = fmaf(from_a[e / OWN_COLS], from_b[e % OWN_COLS], sum);
+            for (int e = 0; e < 4 * THREAD_N; e++) {
+                float &sum = at[top + e / THREAD_N][e % THREAD_N];
+                sum = fmaf(a_fragment[e / THREAD_N], b_fragment[e % THREAD_N], sum);
             }
         }
     }
@@ -70,21 +70,21 @@ struct Sums {
         const auto each_output = [&](auto visit) {
             float *c = corner; // NOLINT(misc-const-correctness): one visit writes
 #pragma unroll
-            for (int i = 0; i < OWN_ROWS; i++, c += p.ldc) {
+            for (int i = 0; i < THREAD_M; i++, c += p.ldc) {
 #pragma unroll
-                for (int j = 0; j < OWN_COLS; j++)
+                for (int j = 0; j < THREAD_N; j++)
                     if (32 * j < (i < rows_left ? cols_left : 0)) visit(i, j, c[int64_t{32} * j]);
             }
         };
 #pragma unroll
-        for (int e = 0; e < OWN_ROWS * OWN_COLS; e++) at[e / OWN_COLS][e % OWN_COLS] *= p.alpha;
+        for (int e = 0; e < THREAD_M * THREAD_N; e++) at[e / THREAD_N][e % THREAD_N] *= p.alpha;
         if (p.beta != 0.0f) {
-            float old[OWN_ROWS][OWN_COLS] = {};
+            float old[THREAD_M][THREAD_N] = {};
             each_output([&](int i, int j, float c) { old[i][j] = c; });
 #pragma unroll
-            for (int e = 0; e < OWN_ROWS * OWN_COLS; e++) {
-                float &sum = at[e / OWN_COLS][e % OWN_COLS];
-                sum = fmaf(p.beta, old[e / OWN_COLS][e % OWN_COLS], sum);
+            for (int e = 0; e < THREAD_M * THREAD_N; e++) {
+                float &sum = at[e / THREAD_N][e % THREAD_N];
+                sum = fmaf(p.beta, old[e / THREAD_N][e % THREAD_N], sum);
             }
         }
         each_output([&](int i, int j, float &c) { c = at[i][j]; });
@@ -92,46 +92,46 @@ struct Sums {
 };
 
 template <bool TRANSA, bool TRANSB>
-__global__ __launch_bounds__(THREADS, RESIDENT) void short_k(rungs_problem p) {
-    __shared__ __align__(16) Slab<ROWS> a_slab;
-    __shared__ __align__(16) Slab<COLS> b_slab;
-    const int row0 = (int)blockIdx.y * ROWS, col0 = (int)blockIdx.x * COLS;
-    Carrier<ROWS, !TRANSA> of_a = {{p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m}};
-    Carrier<COLS, TRANSB> of_b = {{p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n}};
-    prefetch_old_values<THREADS>(p, (int)blockIdx.z, row0, col0, ROWS, COLS);
+__global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void short_k(rungs_problem p) {
+    __shared__ __align__(16) SharedTile<BLOCK_M> a_tile;
+    __shared__ __align__(16) SharedTile<BLOCK_N> b_tile;
+    const int row0 = (int)blockIdx.y * BLOCK_M, col0 = (int)blockIdx.x * BLOCK_N;
+    RegisterStage<BLOCK_M, !TRANSA> of_a = {{p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m}};
+    RegisterStage<BLOCK_N, TRANSB> of_b = {{p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n}};
+    prefetch_c<THREADS>(p, (int)blockIdx.z, row0, col0, BLOCK_M, BLOCK_N);
 
     // Each slab is loaded while the one before it is multiplied.
-    Sums sums;
-    int depth = 0;
+    ThreadTile acc;
+    int block_k = 0;
 #pragma unroll 1
-    for (int64_t left = p.k;; left -= DEPTH) {
-        const int next_depth = (int)min(left, int64_t{DEPTH});
-        if (next_depth > 0) {
-            of_a.load_next(next_depth);
-            of_b.load_next(next_depth);
+    for (int64_t left = p.k;; left -= BLOCK_K) {
+        const int next_block_k = (int)min(left, int64_t{BLOCK_K});
+        if (next_block_k > 0) {
+            of_a.load_next(next_block_k);
+            of_b.load_next(next_block_k);
         }
         int q = 0;
 #pragma unroll 1
-        for (; q + 4 <= depth; q += 4) {
+        for (; q + 4 <= block_k; q += 4) {
 #pragma unroll
-            for (int e = 0; e < 4; e++) sums.add(a_slab, b_slab, q + e);
+            for (int e = 0; e < 4; e++) acc.add(a_tile, b_tile, q + e);
         }
 #pragma unroll 1
-        for (; q < depth; q++) sums.add(a_slab, b_slab, q);
-        if (next_depth <= 0) break;
+        for (; q < block_k; q++) acc.add(a_tile, b_tile, q);
+        if (next_block_k <= 0) break;
         __syncthreads();
-        of_a.put(a_slab);
-        of_b.put(b_slab);
-        depth = next_depth;
+        of_a.put(a_tile);
+        of_b.put(b_tile);
+        block_k = next_block_k;
         __syncthreads();
     }
-    sums.store(p, row0, col0);
+    acc.store(p, row0, col0);
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t stream) {
     const auto kernel = p->transa ? (p->transb ? short_k<true, true> : short_k<true, false>)
                                   : (p->transb ? short_k<false, true> : short_k<false, false>);
-    const dim3 grid(ceil_div(p->n, COLS), ceil_div(p->m, ROWS), p->batch);
+    const dim3 grid(ceil_div(p->n, BLOCK_N), ceil_div(p->m, BLOCK_M), p->batch);
     return launch(kernel, {grid, THREADS, stream}, *p);
 }
 

@@ -2,37 +2,38 @@
 #pragma once
 #include "cost/cost.h"
 #include "device/launch.cuh"
-#include "device/sm80/vector_loader.cuh"
 #include "shaped/common/split_k.cuh"
+#include "shaped/sliced/loader.cuh"
 
 // The part of C that a block has, and its slice of k.
-struct Patch {
+struct BlockTile {
     int product, slice;
     int row, col, rows, cols;
 };
 
-// Each of LAYERS layers of warps has left sums for the whole tile. Each of THREADS threads then
+// Each of WARPS_K layers of warps has left sums for the whole tile. Each of THREADS threads then
 // keeps to one column, and to rows that lie STEP apart.
-template <int ROWS, int COLS, int LAYERS, int THREADS>
-struct TileSums {
+template <int BLOCK_M, int BLOCK_N, int WARPS_K, int THREADS>
+struct Epilogue {
     static constexpr int PITCH =
-        COLS + 4; // so that a warp can write its sums with no bank conflict
-    static constexpr int LANES = power_of_two_from(COLS), STEP = THREADS / LANES;
-    static constexpr int PADDED_ROWS = ceil_div(ROWS, STEP) * STEP, LAYER = PADDED_ROWS * PITCH;
-    static constexpr size_t BYTES = sizeof(double) * LAYERS * LAYER;
+        BLOCK_N + 4; // so that a warp can write its sums with no bank conflict
+    static constexpr int LANES = power_of_two_from(BLOCK_N), STEP = THREADS / LANES;
+    static constexpr int PADDED_ROWS = ceil_div(BLOCK_M, STEP) * STEP,
+                         PARTIAL_TILE = PADDED_ROWS * PITCH;
+    static constexpr size_t BYTES = sizeof(double) * WARPS_K * PARTIAL_TILE;
 
     const rungs_problem &p;
-    const Patch &patch;
+    const BlockTile &tile;
     double *own; // the thread's first sum
     int row, col, rows_left;
 
-    __device__ TileSums(const rungs_problem &problem, const Patch &own_patch, double *sums)
-        : p(problem), patch(own_patch) {
+    __device__ Epilogue(const rungs_problem &problem, const BlockTile &own_tile, double *acc)
+        : p(problem), tile(own_tile) {
         const int down = int(threadIdx.x / LANES), across = int(threadIdx.x % LANES);
-        own = sums + (down * PITCH + across);
-        row = patch.row + down;
-        col = patch.col + across;
-        rows_left = across < patch.cols && threadIdx.x < THREADS ? patch.rows - down : 0;
+        own = acc + (down * PITCH + across);
+        row = tile.row + down;
+        col = tile.col + across;
+        rows_left = across < tile.cols && threadIdx.x < THREADS ? tile.rows - down : 0;
     }
 
     // The whole block calls this.
@@ -45,16 +46,17 @@ struct TileSums {
             leave_in_workspace();
     }
 
-    __device__ double add_layers(int r) const {
+    __device__ double reduce_warps(int r) const {
         const double *first = own + int64_t{r} * PITCH;
         double total = *first;
 #pragma unroll
-        for (int layer = 1; layer < LAYERS; layer++) total += first[int64_t{layer} * LAYER];
+        for (int warp_k = 1; warp_k < WARPS_K; warp_k++)
+            total += first[int64_t{warp_k} * PARTIAL_TILE];
         return total;
     }
 
     __device__ float *output(int r) const {
-        return p.c + (patch.product * p.stride_c + row * p.ldc + col) + r * p.ldc;
+        return p.c + (tile.product * p.stride_c + row * p.ldc + col) + r * p.ldc;
     }
 
     // A batch of rows at a time, so that their reads overlap.
@@ -72,7 +74,7 @@ struct TileSums {
                 for (int i = 0; i < BATCH; i++)
                     visit(i, p.ldc * (int64_t{i} * STEP), i * STEP < rows_left - first);
             };
-            each([&](int i, int64_t, bool) { totals[i] = add_layers(first + i * STEP); });
+            each([&](int i, int64_t, bool) { totals[i] = reduce_warps(first + i * STEP); });
             if (p.beta == 0.0f) {
                 each([&](int i, int64_t, bool) { values[i] = float(p.alpha * totals[i]); });
             } else {
@@ -88,31 +90,31 @@ struct TileSums {
     }
 
     __device__ void leave_in_workspace() const {
-        double *to = slice_sums(p, patch.product, patch.slice) + (int64_t{row} * p.n + col);
+        double *to = split_k_partials(p, tile.product, tile.slice) + (int64_t{row} * p.n + col);
 #pragma unroll 4
-        for (int r = 0; r < rows_left; r += STEP, to += int64_t{STEP} * p.n) *to = add_layers(r);
+        for (int r = 0; r < rows_left; r += STEP, to += int64_t{STEP} * p.n) *to = reduce_warps(r);
     }
 
     // The blocks take turns at the rows. Each reads its own rows' sums from all of them, two rows
     // at a time.
     __device__ void store_with_cluster() const {
-        if (LAYERS > 1) {
+        if (WARPS_K > 1) {
 #pragma unroll 4
-            for (int r = 0; r < rows_left; r += STEP) own[int64_t{r} * PITCH] = add_layers(r);
+            for (int r = 0; r < rows_left; r += STEP) own[int64_t{r} * PITCH] = reduce_warps(r);
         }
-        sync_cluster();
-        const int turn = p.plan.cluster * STEP;
+        cluster_sync();
+        const int stride = p.plan.cluster * STEP;
 #pragma unroll 1
-        for (int r = patch.slice * STEP; r < rows_left; r += 2 * turn) {
-            const bool has_second = r + turn < rows_left;
-            const int second = has_second ? r + turn : r;
+        for (int r = tile.slice * STEP; r < rows_left; r += 2 * stride) {
+            const bool has_second = r + stride < rows_left;
+            const int second = has_second ? r + stride : r;
             const float old[2] = {p.beta != 0.0f ? *output(r) : 0,
                                   p.beta != 0.0f ? *output(second) : 0};
             double parts[RUNGS_MOST_CLUSTER][2] = {}, totals[2] = {};
 #pragma unroll
             for (int rank = 0; rank < RUNGS_MOST_CLUSTER; rank++) {
                 if (rank >= p.plan.cluster) continue;
-                const double *theirs = shared_in_block(own, rank);
+                const double *theirs = map_shared_rank(own, rank);
                 parts[rank][0] = theirs[int64_t{r} * PITCH];
                 if (has_second) parts[rank][1] = theirs[int64_t{second} * PITCH];
             }
@@ -121,6 +123,6 @@ struct TileSums {
             *output(r) = round_output(p, totals[0], old[0]);
             if (has_second) *output(second) = round_output(p, totals[1], old[1]);
         }
-        leave_cluster();
+        cluster_sync_relaxed();
     }
 };

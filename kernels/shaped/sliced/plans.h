@@ -8,10 +8,10 @@
 typedef struct rungs_sliced_block {
     int wide, thin;           /* the tile, along C's longer side and its shorter */
     int warp_wide, warp_thin; /* a warp's part of it */
-    int layers;               /* of warps that share a part, and take turns at k */
-    int depth, stages;        /* of the pipeline */
+    int warps_k;              /* of warps that share a part, and take turns at k */
+    int block_k, stages;      /* of the pipeline */
     bool has_producers;       /* warps that only copy */
-    int resident;             /* blocks that its registers let a multiprocessor hold */
+    int blocks_per_sm;        /* blocks that its registers let a multiprocessor hold */
     double speed;             /* of its multiplying, as a share of the peak: fitted */
 } rungs_sliced_block;
 

@@ -5,96 +5,97 @@
 // The idea is from Osama, Merrill, Cecka, Garland and Owens, "Stream-K" (2023).
 #include "cost/cost.h"
 #include "device/follow_up.cuh"
-#include "device/fp64_support.cuh"
 #include "device/sm90/fp64_block.cuh"
+#include "device/sm90/fp64_support.cuh"
 
 namespace {
 
 using Block = Fp64Block<128, 128>;
-constexpr int TILE_SUMS = Block::ROWS * Block::COLS;
+constexpr int TILE_OUTPUTS = Block::BLOCK_M * Block::BLOCK_N;
 
-struct Task {
+struct Params {
     rungs_problem p;
     int tiles;            // of one product
     int whole, streamed;  // tiles, of the batch
     int64_t steps, share; // of a tile, and of a block
 
-    __device__ Job whole_job(int number) const {
-        Job job = {p, nth_tile<Block::ROWS, Block::COLS>(p, number % tiles)};
-        job.p.a += number / tiles * p.stride_a;
-        job.p.b += number / tiles * p.stride_b;
-        job.p.c += number / tiles * p.stride_c;
-        return job;
+    __device__ WorkTile whole_tile(int number) const {
+        WorkTile work = {p, swizzled_tile<Block::BLOCK_M, Block::BLOCK_N>(p, number % tiles)};
+        work.p.a += number / tiles * p.stride_a;
+        work.p.b += number / tiles * p.stride_b;
+        work.p.c += number / tiles * p.stride_c;
+        return work;
     }
 
     // From each part to the next, either the block or the tile goes up by one.
-    __device__ double *part(int block, int tile) const {
-        return (double *)p.workspace + (int64_t)(block + tile) * TILE_SUMS;
+    __device__ double *partial(int block, int tile) const {
+        return (double *)p.workspace + (int64_t)(block + tile) * TILE_OUTPUTS;
     }
 
     // After its whole tiles, a block has two jobs, either of which may be empty.
-    __device__ Job job(int number) const {
-        if (number < whole) return whole_job(number);
+    __device__ WorkTile work_at(int number) const {
+        if (number < whole) return whole_tile(number);
         const int64_t start = blockIdx.x * share;
         const int tile = int(start / steps) + (number - whole >= (int)gridDim.x);
-        const int64_t first = max(start - tile * steps, int64_t{0}) * Block::DEPTH;
-        const int64_t end = min((start + share - tile * steps) * Block::DEPTH, p.k);
-        Job job = whole_job(whole + min(tile, streamed - 1));
-        job.p.a = address(operand_a(job.p), 0, first);
-        job.p.b = address(operand_b(job.p), 0, first);
-        job.p.k = tile < streamed ? end - first : 0;
-        job.part = part((int)blockIdx.x, tile);
-        return job;
+        const int64_t first = max(start - tile * steps, int64_t{0}) * Block::BLOCK_K;
+        const int64_t end = min((start + share - tile * steps) * Block::BLOCK_K, p.k);
+        WorkTile work = whole_tile(whole + min(tile, streamed - 1));
+        work.p.a = address(operand_a(work.p), 0, first);
+        work.p.b = address(operand_b(work.p), 0, first);
+        work.p.k = tile < streamed ? end - first : 0;
+        work.partial = partial((int)blockIdx.x, tile);
+        return work;
     }
 };
 
-__global__ __launch_bounds__(Block::THREADS, 1) void stream_k(Task task) {
+__global__ __launch_bounds__(Block::THREADS, 1) void stream_k(Params params) {
     if (!TARGET_IS_HOPPER) return; // only Hopper launches it, and elsewhere the rest could spill
-    let_next_kernel_start();
+    launch_dependents();
     Block &block = *(Block *)dynamic_shared();
-    block.compute(task.whole + (task.streamed > 0 ? 2 * (int)gridDim.x : 0),
-                  [&](int number) { return task.job(number); });
+    block.compute(params.whole + (params.streamed > 0 ? 2 * (int)gridDim.x : 0),
+                  [&](int number) { return params.work_at(number); });
 }
 
 // A block of this kernel takes 16 rows of a tile.
 using Strip = Fp64Tile<16>;
-constexpr int STRIPS_ACROSS = Block::COLS / Strip::COLS;
+constexpr int STRIPS_ACROSS = Block::BLOCK_N / Strip::WARP_N;
 
-__global__ __launch_bounds__(32 * STRIPS_ACROSS) void add_parts(Task task) {
+__global__ __launch_bounds__(32 * STRIPS_ACROSS) void stream_k_reduction(Params params) {
     if (!TARGET_IS_HOPPER) return;
     __shared__ Strip::Staging staging[STRIPS_ACROSS];
     const int tile = (int)blockIdx.y, warp = (int)threadIdx.x / 32;
-    const int first = int(tile * task.steps / task.share);
-    const int last = int(((tile + 1) * task.steps - 1) / task.share);
-    const Job job = task.whole_job(task.whole + tile);
-    Strip strip = {(int)blockIdx.x * Strip::ROWS, warp * Strip::COLS};
-    wait_for_previous_kernel();
+    const int first = int(tile * params.steps / params.share);
+    const int last = int(((tile + 1) * params.steps - 1) / params.share);
+    const WorkTile work = params.whole_tile(params.whole + tile);
+    Strip strip = {(int)blockIdx.x * Strip::WARP_M, warp * Strip::WARP_N};
+    grid_dependency_wait();
 #pragma unroll 2
     for (int block = first; block <= last; block++)
-        strip.add_part(task.part(block, tile), Block::COLS);
-    strip.store(job.p, job.tile, staging[warp]);
+        strip.add_partial(params.partial(block, tile), Block::BLOCK_N);
+    strip.store(work.p, work.tile, staging[warp]);
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
-    const int tiles = count_tiles<Block::ROWS, Block::COLS>(*p), all = tiles * p->batch;
+    const int tiles = count_tiles<Block::BLOCK_M, Block::BLOCK_N>(*p), all = tiles * p->batch;
     const int room = gpu->multiprocessors, streamed = p->plan.slices > 1 ? all % room : 0;
-    const int64_t steps = (p->k + Block::DEPTH - 1) / Block::DEPTH;
-    const Task task = {*p,       tiles, all - streamed,
-                       streamed, steps, (streamed * steps + room - 1) / room};
+    const int64_t steps = (p->k + Block::BLOCK_K - 1) / Block::BLOCK_K;
+    const Params params = {*p,       tiles, all - streamed,
+                           streamed, steps, (streamed * steps + room - 1) / room};
     const dim3 grid(streamed > 0 ? room : min(all, room));
-    cudaError_t error = streamed > 0 ? load_follow_up(add_parts) : cudaSuccess;
+    cudaError_t error = streamed > 0 ? load_follow_up(stream_k_reduction) : cudaSuccess;
     if (error == cudaSuccess)
-        error = launch(stream_k, {grid, Block::THREADS, stream, sizeof(Block)}, task);
+        error = launch(stream_k, {grid, Block::THREADS, stream, sizeof(Block)}, params);
     if (error != cudaSuccess || streamed == 0) return error;
-    const dim3 strips(Block::ROWS / Strip::ROWS, streamed);
-    return follow_up_status(launch(add_parts, {strips, 32 * STRIPS_ACROSS, stream, 0, true}, task));
+    const dim3 strips(Block::BLOCK_M / Strip::WARP_M, streamed);
+    return follow_up_status(
+        launch(stream_k_reduction, {strips, 32 * STRIPS_ACROSS, stream, 0, true}, params));
 }
 
 size_t workspace_bytes(const rungs_problem *p, const rungs_gpu *gpu) {
-    const int tiles = count_tiles<Block::ROWS, Block::COLS>(*p) * p->batch;
+    const int tiles = count_tiles<Block::BLOCK_M, Block::BLOCK_N>(*p) * p->batch;
     const size_t parts =
         p->plan.slices > 1 ? gpu->multiprocessors + min(tiles, gpu->multiprocessors) : 0;
-    return parts * TILE_SUMS * sizeof(double);
+    return parts * TILE_OUTPUTS * sizeof(double);
 }
 
 } // namespace

@@ -13,11 +13,11 @@ inline const float *opaque(const float *pointer) {
     return pointer;
 }
 
-inline float load_with_neighbours(const float *from) {
+inline float load_with_l2_prefetch(const float *from) {
     return *from;
 }
 
-inline void prefetch_line(const float *from) {
+inline void prefetch_l2(const float *from) {
     (void)*(const volatile float *)from; // so that AddressSanitizer checks the address
 }
 
@@ -37,12 +37,12 @@ inline void land_copies(int before_group) {
 }
 
 template <int COUNT>
-void copy_async(float *to, const float *from) {
+void cp_async(float *to, const float *from) {
     assert(((uintptr_t)to | (uintptr_t)from) % (COUNT * sizeof(float)) == 0);
     for (int i = 0; i < COUNT; i++) start_copy(to + i, from[i]);
 }
 
-inline void copy_async_or_zero(float *to, const float *from, bool inside) {
+inline void cp_async_or_zero(float *to, const float *from, bool inside) {
     start_copy(to, inside ? *from : 0.0f);
 }
 
@@ -50,69 +50,70 @@ inline uint64_t cache_policy(bool /*read_once*/) {
     return 0;
 }
 
-struct ChunkPlace {
+struct SharedAddress {
     float *address;
 };
-inline ChunkPlace chunk_place(float *shared, int zero) {
+inline SharedAddress opaque_shared_address(float *shared, int zero) {
     assert(zero == 0 && (uintptr_t)shared % 16 == 0);
     return {shared};
 }
 
-inline void copy_chunk(ChunkPlace to, int offset, const float *from, uint64_t /*policy*/) {
-    copy_async<4>(to.address + offset, from);
+inline void cp_async_with_policy(SharedAddress to, int offset, const float *from,
+                                 uint64_t /*policy*/) {
+    cp_async<4>(to.address + offset, from);
 }
 
-inline void commit_copies() {
+inline void cp_async_commit_group() {
     cpu::own_copies().open_group++;
 }
 
 template <int PENDING>
-void wait_for_copies() {
+void cp_async_wait_group() {
     land_copies(cpu::own_copies().open_group - PENDING);
 }
 
-struct Barrier {
+struct Mbarrier {
     unsigned parity;
     uint16_t expected, arrived;
     int bytes_due;
 };
 
-inline void barrier_init(Barrier *barrier, int arrivals) {
+inline void mbarrier_init(Mbarrier *barrier, int arrivals) {
     *barrier = {0, (uint16_t)arrivals, 0};
 }
 
-inline void end_phase_if_complete(Barrier *barrier) {
+inline void end_phase_if_complete(Mbarrier *barrier) {
     if (barrier->arrived < barrier->expected || barrier->bytes_due != 0) return;
     barrier->arrived = 0;
     barrier->parity ^= 1;
 }
 
-inline void barrier_arrive(Barrier *barrier) {
+inline void mbarrier_arrive(Mbarrier *barrier) {
     assert(barrier->arrived < barrier->expected);
     barrier->arrived++;
     end_phase_if_complete(barrier);
 }
 
-inline void barrier_arrive_after_copies(Barrier *barrier) {
+inline void cp_async_mbarrier_arrive(Mbarrier *barrier) {
     land_copies(cpu::own_copies().open_group + 1);
-    barrier_arrive(barrier);
+    mbarrier_arrive(barrier);
 }
 
-inline void barrier_wait(Barrier *barrier, int parity) {
+inline void mbarrier_wait(Mbarrier *barrier, int parity) {
     cpu::wait_while(barrier->parity, parity);
 }
 
-inline bool elect_one_lane() {
+inline bool elect_one_sync() {
     return threadIdx.x % 32 == 0;
 }
 
-inline void barrier_arrive_expecting(Barrier *barrier, int bytes) {
+inline void mbarrier_arrive_expect_tx(Mbarrier *barrier, int bytes) {
     barrier->bytes_due += bytes;
-    barrier_arrive(barrier);
+    mbarrier_arrive(barrier);
 }
 
 // It lands at once, and a wgmma reads as late as it can, so a stage that is refilled early shows.
-inline void copy_bulk(void *to, const void *from, int bytes, Barrier *barrier) {
+inline void tma_load(void *to, const void *from, int bytes, Mbarrier *barrier) {
     assert(bytes > 0 && ((uintptr_t)to | (uintptr_t)from | bytes) % 16 == 0);
     memcpy(to, from, bytes);
     barrier->bytes_due -= bytes;
@@ -120,36 +121,36 @@ inline void copy_bulk(void *to, const void *from, int bytes, Barrier *barrier) {
 }
 
 template <int BLOCKS>
-void copy_bulk_to_cluster(void *to, const void *from, int bytes, Barrier *barrier) {
+void tma_load_multicast(void *to, const void *from, int bytes, Mbarrier *barrier) {
     for (int rank = 0; rank < BLOCKS; rank++)
-        copy_bulk(cpu::in_block(to, rank), from, bytes, (Barrier *)cpu::in_block(barrier, rank));
+        tma_load(cpu::in_block(to, rank), from, bytes, (Mbarrier *)cpu::in_block(barrier, rank));
 }
 
-inline void barrier_arrive_in_block(Barrier *barrier, int rank) {
-    barrier_arrive((Barrier *)cpu::in_block(barrier, rank));
+inline void mbarrier_arrive_remote(Mbarrier *barrier, int rank) {
+    mbarrier_arrive((Mbarrier *)cpu::in_block(barrier, rank));
 }
 
-using cpu::sync_cluster;
+using cpu::cluster_sync;
 
-inline double *shared_in_block(double *own, int rank) {
+inline double *map_shared_rank(double *own, int rank) {
     return (double *)cpu::in_block(own, rank);
 }
 
-inline void leave_cluster() {
-    sync_cluster();
+inline void cluster_sync_relaxed() {
+    cluster_sync();
 }
 
 // Here a kernel always ends before the next one starts.
-inline void let_next_kernel_start() {
+inline void launch_dependents() {
 }
-inline void wait_for_previous_kernel() {
+inline void grid_dependency_wait() {
 }
 
 template <int REGISTERS>
-void shrink_registers() {
+void setmaxnreg_dec() {
 }
 template <int REGISTERS>
-void grow_registers() {
+void setmaxnreg_inc() {
 }
 
 inline uint64_t global_nanoseconds() {

@@ -112,7 +112,7 @@ static void check_choice(const rungs_problem *p, const rungs_gpu *gpu, const run
                (c.plan.cluster == c.plan.slices && c.plan.cluster <= gpu->most_cluster),
            about.text);
     if (strcmp(c.kernel->name, "stream-k") != 0) /* no slice is empty */
-        EXPECT((c.plan.slices - 1) * rungs_slice_depth(p->k, c.plan.slices) < p->k, about.text);
+        EXPECT((c.plan.slices - 1) * rungs_slice_k(p->k, c.plan.slices) < p->k, about.text);
 }
 
 /* UndefinedBehaviorSanitizer watches these for overflow. */

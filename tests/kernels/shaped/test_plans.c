@@ -86,7 +86,7 @@ static void try_plan(const char *name, const problem *p, rungs_plan plan) {
 /* One slice, a cluster of them, and some by way of the workspace. */
 static rungs_plan slicing(int variant, int k, int kind) {
     const int slices =
-        kind == 0 ? 1 : rungs_real_slices(k, 2 + random_below(&state, kind == 1 ? 7 : 12));
+        kind == 0 ? 1 : rungs_nonempty_slices(k, 2 + random_below(&state, kind == 1 ? 7 : 12));
     return (rungs_plan){.slices = slices, .cluster = kind == 1 ? slices : 1, .variant = variant};
 }
 
@@ -97,12 +97,12 @@ static void try_sliced(int variant) {
     const rungs_sliced_block *b = &RUNGS_SLICED_BLOCKS[variant];
     for (int i = 0; i < 12; i++) {
         const bool aligned = (i / 4 + i + variant) % 2 == 0,
-                   turned = (i / 4 + i / 2 + variant / 2) % 2;
+                   transposed = (i / 4 + i / 2 + variant / 2) % 2;
         const int wide = b->wide + (aligned ? 4 : 1 + random_below(&state, 6));
         const int thin = aligned ? b->thin : 1 + random_below(&state, b->thin + 3);
-        const int k = b->depth * (b->stages + 1) + (aligned ? 0 : 1 + random_below(&state, 30));
+        const int k = b->block_k * (b->stages + 1) + (aligned ? 0 : 1 + random_below(&state, 30));
         const problem p =
-            vary(turned ? (shape){thin, wide, k} : (shape){wide, thin, k}, i % 4, aligned);
+            vary(transposed ? (shape){thin, wide, k} : (shape){wide, thin, k}, i % 4, aligned);
         try_plan("sliced", &p, slicing(variant, k, i / 4));
     }
 }
@@ -110,11 +110,11 @@ static void try_sliced(int variant) {
 static void try_matrix_vector(int lane_bits) {
     for (int i = 0; i < 16; i++) {
         const bool aligned = i & 4;
-        const int lines = 4 * (aligned + random_below(&state, 12)) + !aligned,
+        const int outputs = 4 * (aligned + random_below(&state, 12)) + !aligned,
                   vectors = 1 + random_below(&state, 4) / 3;
         const int k = 4 * (1 + random_below(&state, 300)) + !aligned;
-        const problem p =
-            vary(i & 8 ? (shape){vectors, lines, k} : (shape){lines, vectors, k}, i % 4, aligned);
+        const problem p = vary(i & 8 ? (shape){vectors, outputs, k} : (shape){outputs, vectors, k},
+                               i % 4, aligned);
         try_plan("matrix-vector", &p, slicing(lane_bits, k, 2 * random_below(&state, 2)));
     }
 }
@@ -137,11 +137,11 @@ static void try_stream_k(void) {
 static void try_medium_k(int variant) {
     const rungs_medium_block *b = &RUNGS_MEDIUM_BLOCKS[variant];
     for (int i = 0; i < 12; i++) {
-        const int ring = b->depth * b->stages;
-        const shape whole = {b->rows, 2 * b->cols, ring + b->depth},
+        const int pipeline_k = b->block_k * b->stages;
+        const shape whole = {b->rows, 2 * b->cols, pipeline_k + b->block_k},
                     ragged = {1 + random_below(&state, 2 * b->rows),
                               1 + random_below(&state, 2 * b->cols),
-                              i / 8 * ring + 1 + random_below(&state, ring)};
+                              i / 8 * pipeline_k + 1 + random_below(&state, pipeline_k)};
         const problem p = vary(i < 4 ? whole : ragged, i % 4, i < 4);
         try_plan("medium-k", &p, (rungs_plan){.variant = variant});
     }
@@ -162,7 +162,7 @@ int main(void) {
         return EXIT_NO_GPU;
     }
     for (int variant = 0; variant < RUNGS_SLICED_VARIANTS; variant++) try_sliced(variant);
-    for (int lane_bits = 0; 1 << lane_bits <= RUNGS_VECTOR_THREADS; lane_bits++)
+    for (int lane_bits = 0; 1 << lane_bits <= MATRIX_VECTOR_THREADS; lane_bits++)
         try_matrix_vector(lane_bits);
     card.multiprocessors += card.multiprocessors <= 2; /* so that a share can cross a tile's edge */
     try_stream_k();

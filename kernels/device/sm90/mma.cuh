@@ -7,24 +7,25 @@
 //   a     (g, t)   (g + 8, t)    (g, t + 4)   (g + 8, t + 4)
 //   b     (t, g)   (t + 4, g)
 //   sums  (g, 2t)  (g, 2t + 1)   (g + 8, 2t)  (g + 8, 2t + 1)
-__device__ inline void mma_fp64(double (&sums)[4], const double (&a)[4], const double (&b)[2]) {
+__device__ inline void mma_m16n8k8_f64(double (&acc)[4], const double (&a)[4],
+                                       const double (&b)[2]) {
     HOPPER_PTX("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64"
-               " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" : "+d"(sums[0]),
-               "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3]) : "d"(a[0]), "d"(a[1]), "d"(a[2]),
+               " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" : "+d"(acc[0]),
+               "+d"(acc[1]), "+d"(acc[2]), "+d"(acc[3]) : "d"(a[0]), "d"(a[1]), "d"(a[2]),
                "d"(a[3]), "d"(b[0]), "d"(b[1]));
 }
 
 // How wgmma finds an operand in shared memory. Each line (a row of A or a column of B) takes 128
 // bytes, whose 16-byte chunks are swizzled: chunk c of line i lies at place c ^ (i % 8). The first
 // line is aligned to 1024 bytes. Adding c to a descriptor starts it at chunk c.
-__device__ inline uint64_t wgmma_descriptor(const void *first_line) {
-    constexpr uint64_t EIGHT_LINES_APART = uint64_t{1024 / 16} << 32, SWIZZLED = uint64_t{1} << 62;
-    return (shared_address(first_line) & 0x3ffff) / 16 | EIGHT_LINES_APART | SWIZZLED;
+__device__ inline uint64_t wgmma_descriptor(const void *first_row) {
+    constexpr uint64_t EIGHT_ROWS_APART = uint64_t{1024 / 16} << 32, SWIZZLED = uint64_t{1} << 62;
+    return (shared_address(first_row) & 0x3ffff) / 16 | EIGHT_ROWS_APART | SWIZZLED;
 }
 
 // clang-format off
-#define SUMS_4(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
-#define SUMS_16(i) SUMS_4(i), SUMS_4((i) + 4), SUMS_4((i) + 8), SUMS_4((i) + 12)
+#define ACC_4(i) "+f"(acc[i]), "+f"(acc[(i) + 1]), "+f"(acc[(i) + 2]), "+f"(acc[(i) + 3])
+#define ACC_16(i) ACC_4(i), ACC_4((i) + 4), ACC_4((i) + 8), ACC_4((i) + 12)
 #define NAMES_32 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15" \
                  ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
 #define NAMES_64 NAMES_32 ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
@@ -37,35 +38,35 @@ __device__ inline uint64_t wgmma_descriptor(const void *first_line) {
 
 // A warpgroup, which is four warps, starts to multiply 64 lines of A by 2 * COUNT lines of B, over
 // 16 k in FP16. The product replaces the sums, or with `keep`, is added to them. Each warp has 16
-// rows, and each 4 of a lane's sums lie in the next 8 columns, as they do for mma_fp64.
+// rows, and each 4 of a lane's sums lie in the next 8 columns, as they do for mma_m16n8k8_f64.
 template <int COUNT>
-__device__ inline void wgmma(float (&sums)[COUNT], uint64_t a, uint64_t b, bool keep) {
+__device__ inline void wgmma(float (&acc)[COUNT], uint64_t a, uint64_t b, bool keep) {
     static_assert(COUNT == 32 || COUNT == 64);
     if constexpr (COUNT == 32) // NOLINT(bugprone-branch-clone): the asm differs
-        WGMMA("m64n64k16", NAMES_32, "%32, %33", "%34", SUMS_16(0), SUMS_16(16));
+        WGMMA("m64n64k16", NAMES_32, "%32, %33", "%34", ACC_16(0), ACC_16(16));
     else
-        WGMMA("m64n128k16", NAMES_64, "%64, %65", "%66", SUMS_16(0), SUMS_16(16), SUMS_16(32),
-              SUMS_16(48));
+        WGMMA("m64n128k16", NAMES_64, "%64, %65", "%66", ACC_16(0), ACC_16(16), ACC_16(32),
+              ACC_16(48));
 }
 
 // These two open and close a batch of wgmmas.
-__device__ inline void wgmma_begin() {
+__device__ inline void wgmma_fence() {
     HOPPER_PTX("wgmma.fence.sync.aligned;" :: : "memory");
 }
-__device__ inline void wgmma_commit() {
+__device__ inline void wgmma_commit_group() {
     HOPPER_PTX("wgmma.commit_group.sync.aligned;" :: : "memory");
 }
 
 // Waits until at most PENDING of this warp's batches are still running.
 template <int PENDING>
-__device__ inline void wgmma_wait() {
+__device__ inline void wgmma_wait_group() {
     HOPPER_PTX("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
 }
 
 // The compiler does not know that a wgmma writes its sums later. This keeps it from moving a use of
 // them to before the wait.
 template <int COUNT>
-__device__ inline void wgmma_collect(float (&sums)[COUNT]) {
+__device__ inline void wgmma_fence_operand(float (&acc)[COUNT]) {
 #pragma unroll
-    for (int i = 0; i < COUNT; i++) asm volatile("" : "+f"(sums[i])::"memory");
+    for (int i = 0; i < COUNT; i++) asm volatile("" : "+f"(acc[i])::"memory");
 }

@@ -14,22 +14,23 @@ __device__ inline bool owns(const rungs_problem &p, const Tile &tile, int row, i
     return row >= tile.own_row && row < p.m && col >= tile.own_col && col < p.n;
 }
 
-template <int ROWS, int COLS>
+template <int BLOCK_M, int BLOCK_N>
 __device__ inline Tile tile_at(const rungs_problem &p, int row, int col) {
-    return {max(0, min(row, p.m - ROWS)), max(0, min(col, p.n - COLS)), row, col};
+    return {max(0, min(row, p.m - BLOCK_M)), max(0, min(col, p.n - BLOCK_N)), row, col};
 }
 
-template <int ROWS, int COLS>
+template <int BLOCK_M, int BLOCK_N>
 __host__ __device__ inline int count_tiles(const rungs_problem &p) {
-    return ceil_div(p.m, ROWS) * ceil_div(p.n, COLS);
+    return ceil_div(p.m, BLOCK_M) * ceil_div(p.n, BLOCK_N);
 }
 
 // Tiles are numbered down the columns of one band of rows after another. Those in flight together
 // then form a patch, not a strip, and share more of A and B in L2.
-template <int ROWS, int COLS, int BAND = 16>
-__device__ inline Tile nth_tile(const rungs_problem &p, int index) {
-    const int per_band = BAND * ceil_div(p.n, COLS);
-    const int top = index / per_band * BAND, within = index % per_band;
-    const int height = min(BAND, ceil_div(p.m, ROWS) - top);
-    return tile_at<ROWS, COLS>(p, (top + within % height) * ROWS, within / height * COLS);
+template <int BLOCK_M, int BLOCK_N, int SWIZZLE = 16>
+__device__ inline Tile swizzled_tile(const rungs_problem &p, int index) {
+    const int per_group = SWIZZLE * ceil_div(p.n, BLOCK_N);
+    const int top = index / per_group * SWIZZLE, within = index % per_group;
+    const int height = min(SWIZZLE, ceil_div(p.m, BLOCK_M) - top);
+    return tile_at<BLOCK_M, BLOCK_N>(p, (top + within % height) * BLOCK_M,
+                                     within / height * BLOCK_N);
 }

@@ -1,4 +1,4 @@
-// What every kernel that uses mma_fp64 needs of the GPU.
+// What every kernel that uses mma_m16n8k8_f64 needs of the GPU.
 #pragma once
 #include "rungs_kernel.h"
 

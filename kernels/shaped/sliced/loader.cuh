@@ -12,19 +12,20 @@ __host__ __device__ constexpr int power_of_two_from(int least) {
     return power;
 }
 
-__device__ inline int shift_of_run(const float *corner, int64_t ld, int run) {
-    return int(((unsigned)(uintptr_t)corner / 4 + (unsigned)ld * run) % 4);
+__device__ inline int row_shift(const float *corner, int64_t ld, int row) {
+    return int(((unsigned)(uintptr_t)corner / 4 + (unsigned)ld * row) % 4);
 }
 
-template <int WIDTH, int DEPTH_, bool K_CONTIGUOUS_>
-struct alignas(32) Panel {
-    static constexpr int DEPTH = DEPTH_;
+template <int BLOCK_MN, int BLOCK_K_, bool K_CONTIGUOUS_>
+struct alignas(32) ShiftedTile {
+    static constexpr int BLOCK_K = BLOCK_K_;
     static constexpr bool K_CONTIGUOUS = K_CONTIGUOUS_;
-    static constexpr int RUNS = K_CONTIGUOUS ? WIDTH : DEPTH, LENGTH = K_CONTIGUOUS ? DEPTH : WIDTH;
+    static constexpr int ROWS = K_CONTIGUOUS ? BLOCK_MN : BLOCK_K,
+                         LENGTH = K_CONTIGUOUS ? BLOCK_K : BLOCK_MN;
     // It leaves room for a shift, and keeps every run aligned to 32 bytes. Copies to runs that are
     // not cost more than the bank conflicts that a pitch of LENGTH + 4 would avoid.
     static constexpr int PITCH = LENGTH + 8;
-    float floats[RUNS * PITCH];
+    float floats[ROWS * PITCH];
 
     // How far it is to the element that is i along the side and q along k, given the runs' spacing.
     template <typename Index>
@@ -33,8 +34,8 @@ struct alignas(32) Panel {
     }
 
     // Where (i, q) lies in `floats`. Any multiple of 4 further each way is at a constant offset.
-    __device__ static int place(const float *corner, int64_t ld, int i, int q) {
-        return offset(PITCH, i, q) + shift_of_run(corner, ld, K_CONTIGUOUS ? i : q);
+    __device__ static int shifted_offset(const float *corner, int64_t ld, int i, int q) {
+        return offset(PITCH, i, q) + row_shift(corner, ld, K_CONTIGUOUS ? i : q);
     }
 };
 
@@ -42,65 +43,66 @@ struct alignas(32) Panel {
 // of k, up to a multiple of 8. Past the side's edge a panel keeps whatever it held, which reaches
 // only sums that are never stored.
 template <typename P, int APART>
-struct Chunks {
+struct ChunkLoader {
     static_assert(APART % 4 == 0, "the runs must have one shift");
-    int run, start, to; // the first run, where the chunk starts within it, and its place in a panel
+    int row, start, to; // the first run, where the chunk starts within it, and its place in a panel
     const float *from;
 
-    __device__ Chunks(const float *corner, int64_t ld, int first_run, int chunk)
-        : run(first_run), start(4 * chunk - shift_of_run(corner, ld, run)),
-          to(run * P::PITCH + 4 * chunk), from(corner + (run * ld + start)) {}
+    __device__ ChunkLoader(const float *corner, int64_t ld, int first_row, int chunk)
+        : row(first_row), start(4 * chunk - row_shift(corner, ld, row)),
+          to(row * P::PITCH + 4 * chunk), from(corner + (row * ld + start)) {}
 
     // `side` and `k` are what exists from the panel's corner on, which may be more than it holds.
-    __device__ void copy_next(P &panel, int64_t ld, int side, int k, uint64_t policy) {
+    __device__ void load_next(P &tile, int64_t ld, int side, int k, uint64_t policy) {
         const int length = P::K_CONTIGUOUS ? k : side,
-                  runs = min(P::K_CONTIGUOUS ? side : k, int{P::RUNS});
+                  rows = min(P::K_CONTIGUOUS ? side : k, int{P::ROWS});
         const int padded_length = P::K_CONTIGUOUS ? (length + 7) & ~7 : length;
-        const int padded_runs = P::K_CONTIGUOUS ? runs : (runs + 7) & ~7;
+        const int padded_rows = P::K_CONTIGUOUS ? rows : (rows + 7) & ~7;
         const bool whole = start + 4 <= length && start < P::LENGTH;
         if (whole) {
-            const ChunkPlace first = chunk_place(panel.floats + to, side >> 31);
+            const SharedAddress first = opaque_shared_address(tile.floats + to, side >> 31);
             const float *next = from;
 #pragma unroll
-            for (int r = 0; r < P::RUNS; r += APART, next = opaque(next + APART * ld))
-                if (r < runs - run) copy_chunk(first, r * P::PITCH, next, policy);
+            for (int r = 0; r < P::ROWS; r += APART, next = opaque(next + APART * ld))
+                if (r < rows - row) cp_async_with_policy(first, r * P::PITCH, next, policy);
         }
         // Edges go a float at a time, and through L1, since every block may want the same few.
-        if (whole ? runs < padded_runs : start < min(padded_length, int{P::LENGTH})) {
+        if (whole ? rows < padded_rows : start < min(padded_length, int{P::LENGTH})) {
 #pragma unroll 1
-            for (int r = whole ? (runs - run + APART - 1) & -APART : 0; run + r < padded_runs;
+            for (int r = whole ? (rows - row + APART - 1) & -APART : 0; row + r < padded_rows;
                  r += APART) {
 #pragma unroll
                 for (int e = 0; e < 4; e++)
-                    copy_async_or_zero(&panel.floats[to + r * P::PITCH + e], from + r * ld + e,
-                                       run + r < runs && start + e < length);
+                    cp_async_or_zero(&tile.floats[to + r * P::PITCH + e], from + r * ld + e,
+                                     row + r < rows && start + e < length);
             }
         }
-        from += P::offset(ld, int64_t{0}, int64_t{P::DEPTH});
+        from += P::offset(ld, int64_t{0}, int64_t{P::BLOCK_K});
     }
 };
 
 // One thread's share of the copying, when THREADS consecutive threads do it.
 template <typename P, int THREADS>
-struct Copier {
+struct ShiftedLoader {
     static constexpr int LANES = power_of_two_from(P::LENGTH / 4); // along a run
 
-    Chunks<P, THREADS / LANES> body;
-    Chunks<P, THREADS> spill; // a shifted run needs one more chunk, if the lanes do not reach it
+    ChunkLoader<P, THREADS / LANES> body;
+    ChunkLoader<P, THREADS>
+        tail; // a shifted run needs one more chunk, if the lanes do not reach it
     int64_t ld;
     int side;
     uint64_t policy;
 
     __device__ static int thread() { return int(threadIdx.x % THREADS); }
 
-    __device__ Copier(const float *corner, int64_t spacing, int side_left, bool read_once)
+    __device__ ShiftedLoader(const float *corner, int64_t spacing, int side_left, bool read_once)
         : body(corner, spacing, thread() / LANES, thread() % LANES),
-          spill(corner, spacing, thread(), LANES), ld(spacing), side(side_left),
+          tail(corner, spacing, thread(), LANES), ld(spacing), side(side_left),
           policy(cache_policy(read_once)) {}
 
-    __device__ void copy_next(P &panel, int k) {
-        body.copy_next(panel, ld, side, k, policy);
-        if (4 * LANES == P::LENGTH && spill.start < P::LENGTH)
-            spill.copy_next(panel, ld, side, k, policy);
+    __device__ void load_next(P &tile, int k) {
+        body.load_next(tile, ld, side, k, policy);
+        if (4 * LANES == P::LENGTH && tail.start < P::LENGTH)
+            tail.load_next(tile, ld, side, k, policy);
     }
 };

@@ -1,9 +1,9 @@
-// kernels/device/ptx_tensor.cuh, in plain C++.
+// kernels/device/sm90/mma.cuh, in plain C++.
 #pragma once
 #include "device/ptx.cuh"
 #include "wgmma.h"
 
-inline void mma_fp64(double (&sums)[4], const double (&a)[4], const double (&b)[2]) {
+inline void mma_m16n8k8_f64(double (&acc)[4], const double (&a)[4], const double (&b)[2]) {
     struct Fragments {
         const double *a, *b;
     };
@@ -12,37 +12,37 @@ inline void mma_fp64(double (&sums)[4], const double (&a)[4], const double (&b)[
     const unsigned g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
     for (unsigned i = 0; i < 4; i++)
         for (unsigned q = 0; q < 8; q++)
-            sums[i] += lanes[4 * g + q % 4]->a[q / 4 * 2 + i / 2] *
-                       lanes[4 * (2 * t + i % 2) + q % 4]->b[q / 4];
+            acc[i] += lanes[4 * g + q % 4]->a[q / 4 * 2 + i / 2] *
+                      lanes[4 * (2 * t + i % 2) + q % 4]->b[q / 4];
     cpu::sync_warp();
 }
 
-inline uint64_t wgmma_descriptor(const void *first_line) {
-    assert((uintptr_t)first_line % 1024 == 0);
-    return (uintptr_t)first_line / 16;
+inline uint64_t wgmma_descriptor(const void *first_row) {
+    assert((uintptr_t)first_row % 1024 == 0);
+    return (uintptr_t)first_row / 16;
 }
 
 // It runs as late as it can: when it is waited for.
 template <int COUNT>
-void wgmma(float (&sums)[COUNT], uint64_t a, uint64_t b, bool keep) {
+void wgmma(float (&acc)[COUNT], uint64_t a, uint64_t b, bool keep) {
     cpu::own_batches().back().emplace_back(
-        [&sums, a, b, keep] { cpu::wgmma(sums, COUNT, a, b, keep, threadIdx.x % 128); });
+        [&acc, a, b, keep] { cpu::wgmma(acc, COUNT, a, b, keep, threadIdx.x % 128); });
 }
 
-inline void wgmma_begin() {
+inline void wgmma_fence() {
 }
 
-inline void wgmma_commit() {
+inline void wgmma_commit_group() {
     cpu::own_batches().emplace_back();
 }
 
 template <int PENDING>
-void wgmma_wait() {
+void wgmma_wait_group() {
     for (auto &batches = cpu::own_batches(); batches.size() > PENDING + 1; batches.pop_front())
         for (const auto &product : batches.front()) product();
     cpu::sync_warp();
 }
 
 template <int COUNT>
-void wgmma_collect(float (& /*sums*/)[COUNT]) {
+void wgmma_fence_operand(float (& /*sums*/)[COUNT]) {
 }
