@@ -56,6 +56,17 @@ int rungs_nonempty_slices(int64_t k, double wanted);
  */
 double rungs_reduction_us(const rungs_problem *p, const rungs_gpu *gpu, int slices);
 
+/* An SM's cycles for one tile of C: in the main loop, and outside it. */
+enum { RUNGS_BLOCK_K = 32 };
+typedef struct rungs_tile_cycles {
+    double multiplying, rest;
+} rungs_tile_cycles;
+rungs_tile_cycles rungs_cycles_of_tile(const rungs_problem *p, const rungs_gpu *gpu, int rows,
+                                       int cols, double speed);
+
+/* The time of a tiled kernel whose busiest SM works for this many cycles. */
+double rungs_tiled_us(const rungs_problem *p, const rungs_gpu *gpu, double busiest_cycles);
+
 static inline void keep_quicker(rungs_estimate *best, rungs_estimate other) {
     if (other.us < best->us) *best = other;
 }

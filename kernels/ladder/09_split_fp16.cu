@@ -10,10 +10,10 @@
 //
 // Here one thread loads, with the copy engine. Two warpgroups multiply, 64 rows each. Three warps
 // finish the previous tile meanwhile (split/epilogue.cuh). docs/accuracy.md explains the guard.
-#include "cost/cost.h"
 #include "device/sm90/mma.cuh"
 #include "device/sm90/pipeline.cuh"
 #include "split/epilogue.cuh"
+#include "split/estimate.h"
 
 namespace split {
 namespace {

@@ -1,6 +1,6 @@
 // From a tile's scaled sums to C: the range guard, the scales undone, alpha and beta.
 #pragma once
-#include "device/ptx.cuh"
+#include "device/sm90/ptx.cuh"
 #include "split/power.cuh"
 #include "split/schedule.cuh"
 

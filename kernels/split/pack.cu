@@ -5,7 +5,7 @@
 #include <cuda_fp16.h>
 
 #include "device/elements.cuh"
-#include "device/ptx.cuh"
+#include "device/sm90/ptx.cuh"
 #include "split/power.cuh"
 #include "split/workspace.cuh"
 

@@ -1,6 +1,6 @@
 // The CPU emulator catches the races that it is there to catch.
 #include "device/launch.cuh"
-#include "device/ptx.cuh"
+#include "device/sm90/ptx.cuh"
 #include "expect.h"
 
 namespace {

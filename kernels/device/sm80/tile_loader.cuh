@@ -1,7 +1,7 @@
 // Copying slabs of A and B to shared memory asynchronously, with no stop in registers.
 #pragma once
 #include "device/elements.cuh"
-#include "device/ptx.cuh"
+#include "device/sm80/ptx.cuh"
 
 // The side is contiguous here, whatever it was in memory. The 4 floats of padding keep rows 16-byte
 // aligned, and put 8 consecutive k of 4 neighbouring positions in 32 different banks.

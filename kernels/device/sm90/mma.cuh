@@ -1,6 +1,6 @@
 // The tensor cores' instructions. Like ptx.cuh, the CPU tests replace this file.
 #pragma once
-#include "device/ptx.cuh"
+#include "device/sm90/ptx.cuh"
 
 // A warp adds a 16 x 8 matrix times an 8 x 8 one to its 16 x 8 sums, all in FP64. With
 // g = lane / 4 and t = lane % 4, a lane holds:

@@ -2,6 +2,7 @@
 // has one mbarrier that says "full" and one that says "empty".
 #pragma once
 #include "device/sm80/tile_loader.cuh"
+#include "device/sm90/ptx.cuh"
 #include "device/tile_scheduler.cuh"
 
 // A place in a ring. The parity of the lap tells this use of a stage's barriers from the last.

@@ -2,7 +2,7 @@
 // sums in the workspace, and a second kernel adds them up.
 #pragma once
 #include "device/elements.cuh"
-#include "device/ptx.cuh"
+#include "device/sm90/ptx.cuh"
 
 // The workspace holds a dense C of doubles for each slice of each product.
 __device__ inline double *split_k_partials(const rungs_problem &p, int product, int slice) {

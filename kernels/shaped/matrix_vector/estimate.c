@@ -1,5 +1,6 @@
 /* The two kernels that mostly move memory: shaped/matrix_vector.cu and shaped/short_k.cu. */
 #include "cost/terms.h"
+#include "shaped/matrix_vector/plans.h"
 
 enum { MOST_LANE_BITS = 8, MOST_BLOCKS = 8 }; /* the blocks are a multiprocessor's */
 _Static_assert(1 << MOST_LANE_BITS == MATRIX_VECTOR_THREADS, "a row may be the whole block");
@@ -62,22 +63,4 @@ rungs_estimate rungs_estimate_matrix_vector(const rungs_problem *p, const rungs_
         }
     }
     return best;
-}
-
-rungs_estimate rungs_estimate_short_k(const rungs_problem *p, const rungs_gpu *gpu,
-                                      bool may_use_workspace) {
-    (void)may_use_workspace;
-    const double START_US = 3.9, LATENCY_CYCLES = 1900;
-    const double BLOCK_CYCLES = 190, STEP_CYCLES = 590, CYCLES_PER_K = 29;
-
-    const double k = (double)p->k, steps = ceil_divide(k, SHORT_K_BLOCK_K);
-    const double tiles = count_tiles(p, SHORT_K_BLOCK_M, SHORT_K_BLOCK_N);
-    const double blocks = ceil_divide(tiles, gpu->multiprocessors);
-    const double busy = blocks * (BLOCK_CYCLES + steps * STEP_CYCLES + k * CYCLES_PER_K) * 128 /
-                        fmas_per_cycle(gpu);
-    const double waiting = fmax(1, blocks / SHORT_K_BLOCKS_PER_SM) *
-                           (steps + 0.5 * (p->beta != 0.0f)) * LATENCY_CYCLES;
-    return (rungs_estimate){START_US + overlapped(cycles_to_us(gpu, overlapped(busy, waiting)),
-                                                  rungs_memory_us(p, gpu)),
-                            {SHORT_K_BLOCK_M, SHORT_K_BLOCK_N, 1, 1}};
 }

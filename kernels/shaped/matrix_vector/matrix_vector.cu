@@ -7,6 +7,7 @@
 #include "device/launch.cuh"
 #include "shaped/common/operands.cuh"
 #include "shaped/common/split_k.cuh"
+#include "shaped/matrix_vector/plans.h"
 
 namespace {
 

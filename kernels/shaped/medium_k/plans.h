@@ -1,6 +1,6 @@
-/* The blocks that shaped/medium_k.cu is compiled for. The kernel and its cost model read this. */
-#ifndef RUNGS_COST_MEDIUM_K_H
-#define RUNGS_COST_MEDIUM_K_H
+/* The block shapes that the kernel is compiled for, which its estimate chooses among. */
+#ifndef RUNGS_MEDIUM_K_PLANS_H
+#define RUNGS_MEDIUM_K_PLANS_H
 
 #include "cost/cost.h"
 
@@ -22,5 +22,7 @@ RUNGS_TABLE rungs_medium_block RUNGS_MEDIUM_BLOCKS[] = {
 /* clang-format on */
 
 enum { RUNGS_MEDIUM_VARIANTS = sizeof RUNGS_MEDIUM_BLOCKS / sizeof *RUNGS_MEDIUM_BLOCKS };
+
+RUNGS_EXTERN_C rungs_estimator rungs_estimate_medium_k;
 
 #endif

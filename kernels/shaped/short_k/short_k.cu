@@ -3,11 +3,11 @@
 // The large kernels multiply whole slabs of 32 k, and have one block a multiprocessor, which writes
 // nothing while it waits for them. This is rung 4 cut down: it multiplies only the k that exist,
 // and its blocks are small, so that some are always writing.
-#include "cost/cost.h"
 #include "device/elements.cuh"
 #include "device/launch.cuh"
 #include "device/prefetch.cuh"
 #include "device/scalar_loader.cuh"
+#include "shaped/short_k/plans.h"
 
 namespace {
 

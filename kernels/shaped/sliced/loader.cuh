@@ -4,7 +4,7 @@
 // chunk is copied with those floats, and lies that much further along in shared memory. Runs that
 // are 4 apart have the same shift, whatever the leading dimension, so a thread finds its own once.
 #pragma once
-#include "device/ptx.cuh"
+#include "device/sm80/ptx.cuh"
 
 __host__ __device__ constexpr int power_of_two_from(int least) {
     int power = 1;

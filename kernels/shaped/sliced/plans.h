@@ -1,7 +1,6 @@
-/* The blocks that shaped/sliced.cu is compiled for. The kernel and its cost model both read this.
- */
-#ifndef RUNGS_COST_SLICED_H
-#define RUNGS_COST_SLICED_H
+/* The block shapes that the kernel is compiled for, which its estimate chooses among. */
+#ifndef RUNGS_SLICED_PLANS_H
+#define RUNGS_SLICED_PLANS_H
 
 #include "cost/cost.h"
 
@@ -35,5 +34,7 @@ RUNGS_TABLE rungs_sliced_block RUNGS_SLICED_BLOCKS[] = {
 /* clang-format on */
 
 enum { RUNGS_SLICED_VARIANTS = sizeof RUNGS_SLICED_BLOCKS / sizeof *RUNGS_SLICED_BLOCKS };
+
+RUNGS_EXTERN_C rungs_estimator rungs_estimate_sliced;
 
 #endif

@@ -3,14 +3,14 @@
 // may end one tile and begin the next. A second kernel adds each tile's parts, in order of k.
 //
 // The idea is from Osama, Merrill, Cecka, Garland and Owens, "Stream-K" (2023).
-#include "cost/cost.h"
 #include "device/follow_up.cuh"
 #include "device/sm90/fp64_block.cuh"
 #include "device/sm90/fp64_support.cuh"
+#include "shaped/stream_k/plans.h"
 
 namespace {
 
-using Block = Fp64Block<128, 128>;
+using Block = Fp64Block<STREAM_K_TILE, STREAM_K_TILE>;
 constexpr int TILE_OUTPUTS = Block::BLOCK_M * Block::BLOCK_N;
 
 struct Params {

@@ -7,6 +7,7 @@
 #include "cost/terms.h"
 #include "expect.h"
 #include "product_pair.h"
+#include "shaped/matrix_vector/plans.h"
 #include "shaped/medium_k/plans.h"
 #include "shaped/sliced/plans.h"
 

@@ -1,6 +1,6 @@
 // kernels/device/sm90/mma.cuh, in plain C++.
 #pragma once
-#include "device/ptx.cuh"
+#include "device/sm90/ptx.cuh"
 #include "wgmma.h"
 
 inline void mma_m16n8k8_f64(double (&acc)[4], const double (&a)[4], const double (&b)[2]) {

@@ -1,0 +1,86 @@
+// kernels/device/sm90/ptx.cuh, in plain C++.
+#pragma once
+#include "device/sm80/ptx.cuh"
+
+struct Mbarrier {
+    unsigned parity;
+    uint16_t expected, arrived;
+    int bytes_due;
+};
+
+inline void mbarrier_init(Mbarrier *barrier, int arrivals) {
+    *barrier = {0, (uint16_t)arrivals, 0};
+}
+
+inline void end_phase_if_complete(Mbarrier *barrier) {
+    if (barrier->arrived < barrier->expected || barrier->bytes_due != 0) return;
+    barrier->arrived = 0;
+    barrier->parity ^= 1;
+}
+
+inline void mbarrier_arrive(Mbarrier *barrier) {
+    assert(barrier->arrived < barrier->expected);
+    barrier->arrived++;
+    end_phase_if_complete(barrier);
+}
+
+inline void cp_async_mbarrier_arrive(Mbarrier *barrier) {
+    land_copies(cpu::own_copies().open_group + 1);
+    mbarrier_arrive(barrier);
+}
+
+inline void mbarrier_wait(Mbarrier *barrier, int parity) {
+    cpu::wait_while(barrier->parity, parity);
+}
+
+inline bool elect_one_sync() {
+    return threadIdx.x % 32 == 0;
+}
+
+inline void mbarrier_arrive_expect_tx(Mbarrier *barrier, int bytes) {
+    barrier->bytes_due += bytes;
+    mbarrier_arrive(barrier);
+}
+
+// It lands at once, and a wgmma reads as late as it can, so a stage that is refilled early shows.
+inline void tma_load(void *to, const void *from, int bytes, Mbarrier *barrier) {
+    assert(bytes > 0 && ((uintptr_t)to | (uintptr_t)from | bytes) % 16 == 0);
+    memcpy(to, from, bytes);
+    barrier->bytes_due -= bytes;
+    end_phase_if_complete(barrier);
+}
+
+template <int BLOCKS>
+void tma_load_multicast(void *to, const void *from, int bytes, Mbarrier *barrier) {
+    for (int rank = 0; rank < BLOCKS; rank++)
+        tma_load(cpu::in_block(to, rank), from, bytes, (Mbarrier *)cpu::in_block(barrier, rank));
+}
+
+inline void mbarrier_arrive_remote(Mbarrier *barrier, int rank) {
+    mbarrier_arrive((Mbarrier *)cpu::in_block(barrier, rank));
+}
+
+inline void cluster_sync() {
+    cpu::sync_cluster();
+}
+
+inline double *map_shared_rank(double *own, int rank) {
+    return (double *)cpu::in_block(own, rank);
+}
+
+inline void cluster_sync_relaxed() {
+    cluster_sync();
+}
+
+// Here a kernel always ends before the next one starts.
+inline void launch_dependents() {
+}
+inline void grid_dependency_wait() {
+}
+
+template <int REGISTERS>
+void setmaxnreg_dec() {
+}
+template <int REGISTERS>
+void setmaxnreg_inc() {
+}
