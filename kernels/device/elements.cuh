@@ -1,6 +1,6 @@
 // Reading A and B and writing C, with the transposes, the edges and beta handled in one place.
 #pragma once
-#include "rungs_kernel.h"
+#include "device/epilogue.cuh"
 
 // A and B are alike: each has a k direction and a side (A's rows, B's columns), and one of the two
 // is contiguous in memory. Treating them alike lets one routine load either, transposed or not.
@@ -50,14 +50,7 @@ __host__ __device__ inline bool rows_aligned(const float *first_row, int64_t ld)
     return (uintptr_t)first_row % 16 == 0 && ld % 4 == 0;
 }
 
-// With beta 0, C may hold NaN, so it is not read.
-__device__ inline void store(const rungs_problem &p, int row, int col, float sum) {
-    if (row >= p.m || col >= p.n) return;
-    float *c = p.c + row * p.ldc + col;
-    *c = p.beta == 0.0f ? p.alpha * sum : fmaf(p.beta, *c, p.alpha * sum);
-}
-
-// For a sum in FP64, the one rounding: alpha and beta are applied in FP64 too.
-__device__ inline float round_output(const rungs_problem &p, double sum, float old) {
-    return (float)fma((double)p.alpha, sum, (double)p.beta * old);
+// Writes alpha acc + beta C to an element of C, if C has that element.
+__device__ inline void store(const rungs_problem &p, int row, int col, float acc) {
+    if (row < p.m && col < p.n) update(p, p.c + row * p.ldc + col, acc);
 }

@@ -15,8 +15,7 @@ constexpr int BLOCK_M = WARPS_DOWN * Warp::WARP_M, BLOCK_N = WARPS_ACROSS * Warp
 constexpr int BLOCK_K = 16, STAGES = 4;
 
 struct Shared {
-    SharedTile<BLOCK_M, BLOCK_K> a[STAGES];
-    SharedTile<BLOCK_N, BLOCK_K> b[STAGES];
+    Stages<BLOCK_M, BLOCK_N, BLOCK_K, STAGES> stages;
     Warp::Staging staging[THREADS / 32];
 };
 static_assert(sizeof(Shared) <= 99 << 10,
@@ -32,12 +31,9 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void pipelined(rungs_proble
 
     // Past the end of k the group is empty, but it keeps the count of groups in step.
     const auto start_copies = [&](int64_t step) {
-        if (step * BLOCK_K < p.k) {
-            load_tile<THREADS>(shared.a[step % STAGES], operand_a(p), tile.row, step * BLOCK_K,
-                               threadIdx.x);
-            load_tile<THREADS>(shared.b[step % STAGES], operand_b(p), tile.col, step * BLOCK_K,
-                               threadIdx.x);
-        }
+        if (step * BLOCK_K < p.k)
+            shared.stages.load_async<THREADS>(int(step % STAGES), p, tile, step * BLOCK_K,
+                                              threadIdx.x);
         cp_async_commit_group();
     };
 
@@ -50,7 +46,7 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void pipelined(rungs_proble
         cp_async_wait_group<STAGES - 2>(); // this thread's share of the step has landed
         __syncthreads(); // so has everyone's, and everyone has left the previous step's stage
         start_copies(step + STAGES - 1); // which is therefore free to fill
-        warp.multiply<BLOCK_K / 2>(shared.a[step % STAGES], shared.b[step % STAGES]);
+        warp.multiply<BLOCK_K / 2>(shared.stages.a[step % STAGES], shared.stages.b[step % STAGES]);
     }
     warp.store(p, tile, shared.staging[warp_index]);
 }

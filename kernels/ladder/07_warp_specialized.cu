@@ -27,15 +27,23 @@ struct Block {
     static constexpr int BLOCK_M = CONSUMER_WARPS / WARPS_ACROSS * Warp::WARP_M,
                          BLOCK_N = WARPS_ACROSS * Warp::WARP_N;
 
-    Ring<BLOCK_M, BLOCK_N, BLOCK_K, STAGES> ring;
+    Stages<BLOCK_M, BLOCK_N, BLOCK_K, STAGES> stages;
+    Pipeline<STAGES> pipeline;
     typename Warp::Staging staging[CONSUMER_WARPS];
 };
 
 template <typename B>
 __device__ void produce(const rungs_problem &p, B &block) {
+    const unsigned thread = threadIdx.x % PRODUCERS;
     PipelineState<STAGES> at;
-    for (int t = (int)blockIdx.x; t < count_tiles<B::BLOCK_M, B::BLOCK_N>(p); t += (int)gridDim.x)
-        block.ring.template fill<PRODUCERS>(p, swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t), at);
+    for (int t = (int)blockIdx.x; t < count_tiles<B::BLOCK_M, B::BLOCK_N>(p); t += (int)gridDim.x) {
+        const Tile tile = swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t);
+        for (int64_t k0 = 0; k0 < p.k; k0 += BLOCK_K, at.advance()) {
+            block.pipeline.producer_acquire(at); // waits at the stage's "empty" mbarrier
+            block.stages.template load_async<PRODUCERS>(at.stage, p, tile, k0, thread);
+            block.pipeline.producer_commit(at); // arrives at "full" when the copies land
+        }
+    }
     cp_async_wait_all();
 }
 
@@ -47,17 +55,20 @@ __device__ void consume(const rungs_problem &p, B &block) {
     for (int t = (int)blockIdx.x; t < count_tiles<B::BLOCK_M, B::BLOCK_N>(p); t += (int)gridDim.x) {
         Warp warp = {warp_index / B::WARPS_ACROSS * Warp::WARP_M,
                      warp_index % B::WARPS_ACROSS * Warp::WARP_N};
-        block.ring.drain(
-            p, at, [&](const auto &a, const auto &b) { warp.template multiply<B::UNROLL>(a, b); });
+        for (int64_t k0 = 0; k0 < p.k; k0 += BLOCK_K, at.advance()) {
+            block.pipeline.consumer_wait(at); // waits at "full"
+            warp.template multiply<B::UNROLL>(block.stages.a[at.stage], block.stages.b[at.stage]);
+            block.pipeline.consumer_release(at); // arrives at "empty"
+        }
         warp.store(p, swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t), block.staging[warp_index]);
     }
 }
 
 template <typename B>
 __global__ __launch_bounds__(THREADS, 1) void warp_specialized(rungs_problem p) {
-    if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
+    REQUIRE_HOPPER();
     B &block = *(B *)dynamic_shared();
-    block.ring.init(PRODUCERS, CONSUMERS);
+    block.pipeline.init(PRODUCERS, CONSUMERS);
     __syncthreads();
 
     if (threadIdx.x >= CONSUMERS) {

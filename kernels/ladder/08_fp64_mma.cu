@@ -1,33 +1,104 @@
 // Rung 8: multiply on the FP64 tensor cores.
 //
-// On an H100 they have the same peak as the FP32 cores, and it is far easier to reach: one
-// instruction does 1,024 multiply-adds, so few turns go on anything else. The floats are widened in
-// registers (device/fp64_tile.cuh). The product of two floats is exact in a double, and no sum of
-// them can overflow or underflow one, so the only rounding that shows is the last, back to a float.
+// This is rung 7 with another inner loop. On an H100 the FP64 tensor cores have the same peak as
+// the FP32 cores, and it is far easier to reach, because one MMA instruction does 1,024 FMAs. The
+// floats are widened to doubles in registers. The product of two floats is exact in a double, and
+// no sum of them can overflow or underflow one, so the only rounding that shows is the last one.
 // What remains: the FP16 tensor cores, which are twelve times as fast, stand idle.
 #include "cost/tiling.cuh"
-#include "device/sm90/fp64_block.cuh"
+#include "device/prefetch.cuh"
 #include "device/sm90/fp64_support.cuh"
+#include "device/sm90/fp64_tile.cuh"
+#include "device/sm90/pipeline.cuh"
 
 namespace {
 
+constexpr int CONSUMER_WARPS = 8, CONSUMERS = 32 * CONSUMER_WARPS, PRODUCERS = 128;
+constexpr int THREADS = CONSUMERS + PRODUCERS, CONSUMER_REGISTERS = 216, PRODUCER_REGISTERS = 72;
+constexpr int BLOCK_K = 32, STAGES = 4;
+
+// A block's shared memory.
+template <int BLOCK_M_, int BLOCK_N_>
+struct Block {
+    static constexpr int BLOCK_M = BLOCK_M_, BLOCK_N = BLOCK_N_, WARPS_ACROSS = BLOCK_N / 32;
+    using Warp = Fp64Tile<BLOCK_M / (CONSUMER_WARPS / WARPS_ACROSS)>;
+
+    Stages<BLOCK_M, BLOCK_N, BLOCK_K, STAGES> stages;
+    Pipeline<STAGES> pipeline;
+    typename Warp::Staging staging[CONSUMER_WARPS];
+};
+
 template <typename B>
-__global__ __launch_bounds__(B::THREADS, 1) void fp64_mma(rungs_problem p) {
-    if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
-    B &block = *(B *)dynamic_shared();
-    block.compute(count_tiles<B::BLOCK_M, B::BLOCK_N>(p),
-                  [&](int t) { return WorkTile{p, swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t)}; });
+__device__ void produce(const rungs_problem &p, B &block) {
+    const unsigned thread = threadIdx.x % PRODUCERS;
+    PipelineState<STAGES> at;
+    for (int t = (int)blockIdx.x; t < count_tiles<B::BLOCK_M, B::BLOCK_N>(p); t += (int)gridDim.x) {
+        const Tile tile = swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t);
+        for (int64_t k0 = 0; k0 < p.k; k0 += BLOCK_K, at.advance()) {
+            block.pipeline.producer_acquire(at);
+            block.stages.template load_async<PRODUCERS>(at.stage, p, tile, k0, thread);
+            block.pipeline.producer_commit(at);
+        }
+        prefetch_c<PRODUCERS>(p, 0, tile.row, tile.col, B::BLOCK_M, B::BLOCK_N);
+    }
+    cp_async_wait_all();
 }
 
-using Large = Fp64Block<128, 128>;
-using Medium = Fp64Block<128, 64>;
-using Small = Fp64Block<64, 64>;
+// An MMA multiplies a 16 x 8 fragment of A by an 8 x 8 fragment of B, both spread over the warp's
+// lanes. The warp's tile is DOWN x ACROSS of them, so each fragment is loaded once and used often.
+template <typename Warp, typename TileA, typename TileB>
+__device__ void multiply(Warp &warp, const TileA &a_tile, const TileB &b_tile) {
+#pragma unroll
+    for (int q = 0; q < BLOCK_K; q += 8) {
+        const auto b = warp.load_b(b_tile, q);
+#pragma unroll
+        for (int i = 0; i < Warp::DOWN; i++) {
+            const auto a = warp.load_a(a_tile, q, i);
+#pragma unroll
+            for (int j = 0; j < Warp::ACROSS; j++) mma_m16n8k8_f64(warp.acc[i][j], a.at, b.at[j]);
+        }
+    }
+}
+
+template <typename B>
+__device__ void consume(const rungs_problem &p, B &block) {
+    using Warp = typename B::Warp;
+    const int warp_index = (int)threadIdx.x / 32;
+    PipelineState<STAGES> at;
+    for (int t = (int)blockIdx.x; t < count_tiles<B::BLOCK_M, B::BLOCK_N>(p); t += (int)gridDim.x) {
+        Warp warp = {warp_index / B::WARPS_ACROSS * Warp::WARP_M,
+                     warp_index % B::WARPS_ACROSS * Warp::WARP_N};
+        const Tile tile = swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t);
+        for (int64_t k0 = 0; k0 < p.k; k0 += BLOCK_K, at.advance()) {
+            block.pipeline.consumer_wait(at);
+            multiply(warp, block.stages.a[at.stage], block.stages.b[at.stage]);
+            block.pipeline.consumer_release(at);
+        }
+        warp.store(p, tile, block.staging[warp_index]);
+    }
+}
+
+template <typename B>
+__global__ __launch_bounds__(THREADS, 1) void fp64_mma(rungs_problem p) {
+    REQUIRE_HOPPER();
+    B &block = *(B *)dynamic_shared();
+    block.pipeline.init(PRODUCERS, CONSUMERS);
+    __syncthreads();
+
+    if (threadIdx.x >= CONSUMERS) {
+        setmaxnreg_dec<PRODUCER_REGISTERS>();
+        produce(p, block);
+    } else {
+        setmaxnreg_inc<CONSUMER_REGISTERS>();
+        consume(p, block);
+    }
+}
 
 // The speeds were measured on an H100, on whole waves with a long k.
 const Tiling tilings[] = {
-    tiling<Large>(fp64_mma<Large>, RUNGS_FP64_SPEED),
-    tiling<Medium>(fp64_mma<Medium>, 0.93 * RUNGS_FP64_SPEED),
-    tiling<Small>(fp64_mma<Small>, 0.88 * RUNGS_FP64_SPEED),
+    tiling<Block<128, 128>>(fp64_mma<Block<128, 128>>, RUNGS_FP64_SPEED),
+    tiling<Block<128, 64>>(fp64_mma<Block<128, 64>>, 0.93 * RUNGS_FP64_SPEED),
+    tiling<Block<64, 64>>(fp64_mma<Block<64, 64>>, 0.88 * RUNGS_FP64_SPEED),
 };
 
 rungs_estimate estimate(const rungs_problem *p, const rungs_gpu *gpu, bool /*may_use_workspace*/) {
@@ -35,14 +106,14 @@ rungs_estimate estimate(const rungs_problem *p, const rungs_gpu *gpu, bool /*may
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
-    return launch_persistent(tilings[p->plan.variant], Large::THREADS, *p, *gpu, stream);
+    return launch_persistent(tilings[p->plan.variant], THREADS, *p, *gpu, stream);
 }
 
 } // namespace
 
 RUNGS_KERNEL(fp64_mma) = {
     .name = "fp64-mma",
-    .idea = "widen in registers, and sum on the FP64 tensor cores",
+    .idea = "widen in registers, and accumulate on the FP64 tensor cores",
     .math = "fp64-sum",
     .missing = missing_fp64_mma,
     .estimate = estimate,

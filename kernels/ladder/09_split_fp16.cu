@@ -30,7 +30,7 @@ static_assert(2 * CONSUMER_REGISTERS + OTHER_REGISTERS == 3 * 168);
 struct Block {
     SwizzleAtom a[STAGES][TILE / ATOM_ROWS], b[STAGES][TILE / ATOM_ROWS];
     Epilogue epilogue;
-    Mbarrier full[STAGES], empty[STAGES];
+    Pipeline<STAGES> pipeline;
     Mbarrier staged, checked, stored; // the course of a tile through the epilogue
 };
 static_assert(sizeof(Block) <= 227 << 10, "the most that a block can have on Hopper");
@@ -57,8 +57,8 @@ __device__ void produce(const Params &params, Block &block) {
         throttle.start(schedule, work, w.steps);
 #pragma unroll 1
         for (int step = 0; step < w.steps; step++, at.advance()) {
-            Mbarrier *full = &block.full[at.stage];
-            mbarrier_wait(&block.empty[at.stage], at.phase ^ 1); // in every block of the cluster
+            Mbarrier *full = &block.pipeline.full[at.stage];
+            block.pipeline.producer_acquire(at); // released by every block of the cluster
             mbarrier_arrive_expect_tx(full, a_bytes + b_bytes);
             if (b_bytes > 0 && step % CLUSTER == Schedule::rank())
                 tma_load_multicast<CLUSTER>(block.b[at.stage], b, b_bytes, full);
@@ -88,7 +88,7 @@ __device__ void start_step(const SwizzleAtom *rows, const SwizzleAtom *cols, flo
 
 __device__ void release(Block &block, int stage) {
     const int lane = (int)threadIdx.x % 32;
-    if (lane < CLUSTER) mbarrier_arrive_remote(&block.empty[stage], lane);
+    if (lane < CLUSTER) mbarrier_arrive_remote(&block.pipeline.empty[stage], lane);
 }
 
 // Tensor cores truncate as they add, which is a bias. So the high product stays in them for only a
@@ -102,7 +102,7 @@ __device__ void consume_tile(const Params &params, Block &block, int warp,
     int previous = 0;
 #pragma unroll 1
     for (int step = 0; step < params.w.steps; step++, at.advance()) {
-        mbarrier_wait(&block.full[at.stage], at.phase);
+        block.pipeline.consumer_wait(at);
         start_step(&block.a[at.stage][first_atom], block.b[at.stage], high,
                    step % PROMOTION_STEPS != 0, low);
         wgmma_wait_group<1>(); // for all but this step's low products, which keep the tensor cores
@@ -167,13 +167,10 @@ __device__ void run_epilogue(const Params &params, Block &block, int warp) {
 }
 
 __global__ __launch_bounds__(THREADS, 1) void split_fp16(Params params) {
-    if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
+    REQUIRE_HOPPER();
     Block &block = *(Block *)dynamic_shared();
+    block.pipeline.init(1, CLUSTER * CONSUMER_WARPS);
     if (threadIdx.x == 0) {
-        for (int stage = 0; stage < STAGES; stage++) {
-            mbarrier_init(&block.full[stage], 1);
-            mbarrier_init(&block.empty[stage], CLUSTER * CONSUMER_WARPS);
-        }
         mbarrier_init(&block.staged, 32 * (CONSUMER_WARPS + EPILOGUE_WARPS));
         mbarrier_init(&block.checked, 32 * EPILOGUE_WARPS);
         mbarrier_init(&block.stored, 32 * EPILOGUE_WARPS);

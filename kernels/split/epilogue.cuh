@@ -1,6 +1,6 @@
 // From a tile's scaled sums to C: the range guard, the scales undone, alpha and beta.
 #pragma once
-#include "device/sm90/ptx.cuh"
+#include "device/epilogue.cuh"
 #include "split/power.cuh"
 #include "split/schedule.cuh"
 
@@ -119,17 +119,20 @@ struct Epilogue {
                 });
             for_batch([&](int r, int j) {
                 const PowerOfTwo scale = power_of_two(-rows[top + r].shift) * col_scales[j];
-                values[r][j] = p.alpha * scale.times(values[r][j]);
+                values[r][j] = scale.times(values[r][j]);
             });
 
             float *corner = p.c + ((tile.row + top) * p.ldc + tile.col + lane());
             const auto output = [&](int r, int j) -> float & {
                 return corner[r * p.ldc + int64_t{32} * j];
             };
-            if (p.beta != 0.0f)
+            if (p.beta == 0.0f)
+                for_batch(
+                    [&](int r, int j) { values[r][j] = fp32_output<false>(p, values[r][j]); });
+            else
                 for_batch([&](int r, int j) {
                     const float old = skipped & bit(r, j) ? 0.0f : output(r, j);
-                    values[r][j] = fmaf(p.beta, old, values[r][j]);
+                    values[r][j] = fp32_output(p, values[r][j], old);
                 });
             for_batch([&](int r, int j) {
                 if (!(skipped & bit(r, j))) output(r, j) = values[r][j];

@@ -166,7 +166,7 @@ __device__ void pack_rows(const Operand &x, const Packed &packed, int atom, int 
 }
 
 __global__ __launch_bounds__(32 * MOST_WARPS) void split_pack(rungs_problem p, Workspace w) {
-    if (!TARGET_IS_HOPPER) return;
+    REQUIRE_HOPPER();
     launch_dependents();
     if (blockIdx.x == 0 && threadIdx.x == 0) *w.counts = {};
     const int atom = (int)blockIdx.x;

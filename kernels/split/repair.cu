@@ -32,7 +32,7 @@ __device__ void repair_element(const rungs_problem &p, int row, int col) {
 }
 
 __global__ __launch_bounds__(Block::THREADS, 1) void split_repair(rungs_problem p, Workspace w) {
-    if (!TARGET_IS_HOPPER) return; // never launched there, and the rest could spill
+    REQUIRE_HOPPER();
     grid_dependency_wait();
     const Counts counts = *w.counts;
     const int warps = (int)gridDim.x * (Block::THREADS / 32);

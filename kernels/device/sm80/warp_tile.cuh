@@ -1,6 +1,6 @@
 // One warp's share of a tile of C: its sums, the inner loop that adds to them, and their way out.
 #pragma once
-#include "device/sm80/tile_loader.cuh"
+#include "device/sm80/shared_tile.cuh"
 #include "device/tile_scheduler.cuh"
 
 // The 32 lanes stand 4 down by 8 across, each on a 4 x 4 patch of C, and that pattern repeats until
@@ -114,8 +114,8 @@ struct WarpTile {
             // All of the old values are read before any is replaced, so that the reads overlap.
             float values[LANES_DOWN][WARP_N / 32];
             for_each_output([&](int r, int j, const float *c, bool own) {
-                values[r][j / 32] = p.alpha * staging.at[r][j + (lane() ^ 1)];
-                if (READS_C) values[r][j / 32] = fmaf(p.beta, own ? *c : 0.0f, values[r][j / 32]);
+                const float staged = staging.at[r][j + (lane() ^ 1)];
+                values[r][j / 32] = fp32_output<READS_C>(p, staged, READS_C && own ? *c : 0.0f);
             });
             for_each_output([&](int r, int j, float *c, bool own) {
                 if (own) *c = values[r][j / 32];

@@ -1,11 +1,11 @@
-// A block that computes tile after tile on the FP64 tensor cores, with rung 7's division of labour.
-// Rung 8 gives it all of C, and rung 9 the tiles that its guard rejects.
+// Rung 8's block, for kernels that hand it a list of tiles: stream-k, and the split's repair.
+// ladder/08_fp64_mma.cu explains the loops.
 #pragma once
 #include "device/prefetch.cuh"
 #include "device/sm90/fp64_tile.cuh"
 #include "device/sm90/pipeline.cuh"
 
-// A tile of a product. With a `part`, its sums go there as they are, and not to C.
+// A tile of a product. If `partial` is set, the accumulators are stored there instead of in C.
 struct WorkTile {
     rungs_problem p;
     Tile tile;
@@ -20,40 +20,60 @@ struct Fp64Block {
     static constexpr int WARPS_ACROSS = BLOCK_N / 32, WARPS_DOWN = CONSUMER_WARPS / WARPS_ACROSS;
     using Warp = Fp64Tile<BLOCK_M / WARPS_DOWN>;
 
-    Ring<BLOCK_M, BLOCK_N, BLOCK_K, STAGES> ring;
+    Stages<BLOCK_M, BLOCK_N, BLOCK_K, STAGES> stages;
+    Pipeline<STAGES> pipeline;
     typename Warp::Staging staging[CONSUMER_WARPS];
 
-    // Computes this block's share of work_at(0) to work_at(count - 1). The whole block
-    // calls it, once, from a kernel with __launch_bounds__(THREADS, 1).
+    // Computes this block's share of work_at(0) to work_at(count - 1). The whole block calls it,
+    // once, from a kernel with __launch_bounds__(THREADS, 1).
     template <typename WorkAt>
     __device__ void compute(int count, WorkAt work_at) {
-        ring.init(PRODUCERS, CONSUMERS);
+        pipeline.init(PRODUCERS, CONSUMERS);
         __syncthreads();
 
         PipelineState<STAGES> at;
         if (threadIdx.x >= CONSUMERS) {
             setmaxnreg_dec<72>();
-            for (int t = (int)blockIdx.x; t < count; t += (int)gridDim.x) {
-                const WorkTile work = work_at(t);
-                ring.template fill<PRODUCERS>(work.p, work.tile, at);
-                if (work.partial == nullptr)
-                    prefetch_c<PRODUCERS>(work.p, 0, work.tile.row, work.tile.col, BLOCK_M,
-                                          BLOCK_N);
-            }
+            for (int t = (int)blockIdx.x; t < count; t += (int)gridDim.x) produce(work_at(t), at);
             cp_async_wait_all();
         } else {
             setmaxnreg_inc<216>();
-            const int index = (int)threadIdx.x / 32;
-            for (int t = (int)blockIdx.x; t < count; t += (int)gridDim.x) {
-                Warp warp = {index / WARPS_ACROSS * Warp::WARP_M,
-                             index % WARPS_ACROSS * Warp::WARP_N};
-                const WorkTile work = work_at(t);
-                ring.drain(work.p, at, [&](const auto &a, const auto &b) { warp.multiply(a, b); });
-                if (work.partial == nullptr)
-                    warp.store(work.p, work.tile, staging[index]);
-                else if (work.p.k > 0)
-                    warp.store_partial(work.partial, BLOCK_N);
-            }
+            for (int t = (int)blockIdx.x; t < count; t += (int)gridDim.x) consume(work_at(t), at);
         }
+    }
+
+    __device__ void produce(const WorkTile &work, PipelineState<STAGES> &at) {
+        const unsigned thread = threadIdx.x % PRODUCERS;
+        for (int64_t k0 = 0; k0 < work.p.k; k0 += BLOCK_K, at.advance()) {
+            pipeline.producer_acquire(at);
+            stages.template load_async<PRODUCERS>(at.stage, work.p, work.tile, k0, thread);
+            pipeline.producer_commit(at);
+        }
+        if (work.partial == nullptr)
+            prefetch_c<PRODUCERS>(work.p, 0, work.tile.row, work.tile.col, BLOCK_M, BLOCK_N);
+    }
+
+    __device__ void consume(const WorkTile &work, PipelineState<STAGES> &at) {
+        const int index = (int)threadIdx.x / 32;
+        Warp warp = {index / WARPS_ACROSS * Warp::WARP_M, index % WARPS_ACROSS * Warp::WARP_N};
+        for (int64_t k0 = 0; k0 < work.p.k; k0 += BLOCK_K, at.advance()) {
+            pipeline.consumer_wait(at);
+#pragma unroll
+            for (int q = 0; q < BLOCK_K; q += 8) {
+                const auto b = warp.load_b(stages.b[at.stage], q);
+#pragma unroll
+                for (int i = 0; i < Warp::DOWN; i++) {
+                    const auto a = warp.load_a(stages.a[at.stage], q, i);
+#pragma unroll
+                    for (int j = 0; j < Warp::ACROSS; j++)
+                        mma_m16n8k8_f64(warp.acc[i][j], a.at, b.at[j]);
+                }
+            }
+            pipeline.consumer_release(at);
+        }
+        if (work.partial == nullptr)
+            warp.store(work.p, work.tile, staging[index]);
+        else if (work.p.k > 0)
+            warp.store_partial(work.partial, BLOCK_N);
     }
 };

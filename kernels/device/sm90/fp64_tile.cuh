@@ -1,6 +1,6 @@
 // One warp's share of a tile of C, summed on the FP64 tensor cores.
 #pragma once
-#include "device/sm80/tile_loader.cuh"
+#include "device/sm80/shared_tile.cuh"
 #include "device/sm90/mma.cuh"
 #include "device/tile_scheduler.cuh"
 
@@ -24,27 +24,29 @@ struct Fp64Tile {
     __device__ static int lane() { return (int)(threadIdx.x % 32); }
     __device__ static int chunk(int g) { return g / 2 ^ g % 2 * 5; }
 
-    // Shared memory holds floats, which are widened only here: half the traffic of doubles.
-    template <int BLOCK_M, int BLOCK_N, int BLOCK_K>
-    __device__ void multiply(const SharedTile<BLOCK_M, BLOCK_K> &a,
-                             const SharedTile<BLOCK_N, BLOCK_K> &b) {
-        const int g = lane() / 4, t = lane() % 4;
-#pragma unroll
-        for (int k0 = 0; k0 < BLOCK_K; k0 += 8) {
-            const int q = k0 + 2 * t;
-            const float4 b0 = *(const float4 *)&b.at[q][col + 4 * chunk(g)];
-            const float4 b1 = *(const float4 *)&b.at[q + 1][col + 4 * chunk(g)];
-            const double wide_b[ACROSS][2] = {
-                {b0.x, b1.x}, {b0.y, b1.y}, {b0.z, b1.z}, {b0.w, b1.w}};
-#pragma unroll
-            for (int i = 0; i < DOWN; i++) {
-                const float2 a0 = *(const float2 *)&a.at[q][row + 16 * i + 2 * g];
-                const float2 a1 = *(const float2 *)&a.at[q + 1][row + 16 * i + 2 * g];
-                const double wide_a[4] = {a0.x, a0.y, a1.x, a1.y};
-#pragma unroll
-                for (int j = 0; j < ACROSS; j++) mma_m16n8k8_f64(acc[i][j], wide_a, wide_b[j]);
-            }
-        }
+    // A lane's part of the operands of MMAs over 8 k from k0: those of B for the whole width, and
+    // those of A for the i-th 16 rows. Widening only here halves the traffic from shared memory.
+    struct FragmentsB {
+        double at[ACROSS][2];
+    };
+    struct FragmentA {
+        double at[4];
+    };
+
+    template <int BLOCK_N, int BLOCK_K>
+    __device__ FragmentsB load_b(const SharedTile<BLOCK_N, BLOCK_K> &b, int k0) const {
+        const int g = lane() / 4, q = k0 + 2 * (lane() % 4);
+        const float4 b0 = *(const float4 *)&b.at[q][col + 4 * chunk(g)];
+        const float4 b1 = *(const float4 *)&b.at[q + 1][col + 4 * chunk(g)];
+        return {{{b0.x, b1.x}, {b0.y, b1.y}, {b0.z, b1.z}, {b0.w, b1.w}}};
+    }
+
+    template <int BLOCK_M, int BLOCK_K>
+    __device__ FragmentA load_a(const SharedTile<BLOCK_M, BLOCK_K> &a, int k0, int i) const {
+        const int g = lane() / 4, q = k0 + 2 * (lane() % 4);
+        const float2 a0 = *(const float2 *)&a.at[q][row + 16 * i + 2 * g];
+        const float2 a1 = *(const float2 *)&a.at[q + 1][row + 16 * i + 2 * g];
+        return {{a0.x, a0.y, a1.x, a1.y}};
     }
 
     // Part of a tile's sums waits in memory just as the lanes hold it, 16 rows of a warp at a time.

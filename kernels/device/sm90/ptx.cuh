@@ -8,6 +8,11 @@
 #define HOPPER_PTX(...) __trap()
 #endif
 
+// Starts every kernel that needs Hopper. Launched on another GPU, it fails rather than leave C
+// unwritten. The return spares the compiler the rest of the kernel, which could spill there.
+#define REQUIRE_HOPPER()                                                                           \
+    if (!TARGET_IS_HOPPER) return __trap()
+
 // An mbarrier lives in shared memory and counts arrivals. When the count is reached, its phase
 // ends and the next begins. Arriving does not wait, and waiting does not arrive.
 struct Mbarrier {

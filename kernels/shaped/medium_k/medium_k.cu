@@ -9,9 +9,9 @@
 #include "device/elements.cuh"
 #include "device/launch.cuh"
 #include "device/prefetch.cuh"
-#include "device/scalar_loader.cuh"
 #include "device/sm90/fp64_support.cuh"
 #include "device/sm90/mma.cuh"
+#include "device/tile_loader.cuh"
 
 namespace {
 
@@ -21,18 +21,18 @@ constexpr int THREADS = 128;
 // once in 32 different banks.
 template <int BLOCK_MN, int BLOCK_K, bool K_CONTIGUOUS>
 struct SharedTile {
-    using Copier = Share<BLOCK_MN, BLOCK_K, K_CONTIGUOUS, THREADS>;
-    static constexpr int PITCH = Copier::LENGTH + (K_CONTIGUOUS ? 4 : 8);
-    float floats[Copier::RUNS * PITCH];
+    using Loader = TileLoader<BLOCK_MN, BLOCK_K, K_CONTIGUOUS, THREADS>;
+    static constexpr int PITCH = Loader::COLS + (K_CONTIGUOUS ? 4 : 8);
+    float floats[Loader::ROWS * PITCH];
 
     __device__ static int offset(int i, int q) {
         return K_CONTIGUOUS ? i * PITCH + q : q * PITCH + i;
     }
 
-    __device__ void fill(Copier &copier, int k) {
-        float *first = floats + (copier.run * PITCH + copier.place);
-        copier.fetch_next(k, [&](int e, const float *from, bool exists) {
-            cp_async_or_zero(&first[int{e * Copier::STEP * PITCH}], from, exists);
+    __device__ void load_async(Loader &loader, int k) {
+        float *first = floats + (loader.row * PITCH + loader.col);
+        loader.load_next(k, [&](int r, int c, const float *from, bool exists) {
+            cp_async_or_zero(&first[r * PITCH + c], from, exists);
         });
     }
 };
@@ -104,7 +104,7 @@ struct Warp {
         };
         if (p.beta == 0.0f)
             each_output([&](float &value, double sum, const float *, bool) {
-                value = float(p.alpha * sum);
+                value = round_output<false>(p, sum);
             });
         else
             each_output([&](float &value, double sum, const float *c, bool exists) {
@@ -118,35 +118,34 @@ struct Warp {
 
 template <typename S>
 __global__ __launch_bounds__(THREADS, S::BLOCKS_PER_SM) void medium_k(rungs_problem p) {
-    if constexpr (TARGET_IS_HOPPER) { // never launched elsewhere
-        S *stages = (S *)dynamic_shared();
-        const int row0 = (int)blockIdx.y * S::BLOCK_M, col0 = (int)blockIdx.x * S::BLOCK_N;
-        typename S::A::Copier of_a(p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m);
-        typename S::B::Copier of_b(p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n);
-        prefetch_c<THREADS>(p, (int)blockIdx.z, row0, col0, S::BLOCK_M, S::BLOCK_N);
+    REQUIRE_HOPPER();
+    S *stages = (S *)dynamic_shared();
+    const int row0 = (int)blockIdx.y * S::BLOCK_M, col0 = (int)blockIdx.x * S::BLOCK_N;
+    typename S::A::Loader of_a(threadIdx.x, p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m);
+    typename S::B::Loader of_b(threadIdx.x, p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n);
+    prefetch_c<THREADS>(p, (int)blockIdx.z, row0, col0, S::BLOCK_M, S::BLOCK_N);
 
-        Warp<S> warp;
-        const bool has_outputs = row0 + warp.row < p.m && col0 + warp.col < p.n;
-        constexpr int AHEAD = S::STAGES - 1, LEAD = AHEAD * S::BLOCK_K; // the first steps only copy
-        int stage = 0;
+    Warp<S> warp;
+    const bool has_outputs = row0 + warp.row < p.m && col0 + warp.col < p.n;
+    constexpr int AHEAD = S::STAGES - 1, LEAD = AHEAD * S::BLOCK_K; // the first steps only copy
+    int stage = 0;
 #pragma unroll 1
-        for (int64_t left = p.k + LEAD; left > 0; left -= S::BLOCK_K) {
-            const bool multiplies = left <= p.k;
-            const int k = (int)min(left, int64_t{LEAD + S::BLOCK_K});
-            if (multiplies) {
-                cp_async_wait_group<AHEAD - 1>();
-                __syncthreads();
-            }
-            if (k > LEAD) {
-                stages[stage].a.fill(of_a, k - LEAD);
-                stages[stage].b.fill(of_b, k - LEAD);
-            }
-            cp_async_commit_group();
-            stage = stage == AHEAD ? 0 : stage + 1; // the oldest, which is also the next to fill
-            if (multiplies && has_outputs) warp.multiply(stages[stage], k);
+    for (int64_t left = p.k + LEAD; left > 0; left -= S::BLOCK_K) {
+        const bool multiplies = left <= p.k;
+        const int k = (int)min(left, int64_t{LEAD + S::BLOCK_K});
+        if (multiplies) {
+            cp_async_wait_group<AHEAD - 1>();
+            __syncthreads();
         }
-        if (has_outputs) warp.store(p, row0, col0);
+        if (k > LEAD) {
+            stages[stage].a.load_async(of_a, k - LEAD);
+            stages[stage].b.load_async(of_b, k - LEAD);
+        }
+        cp_async_commit_group();
+        stage = stage == AHEAD ? 0 : stage + 1; // the oldest, which is also the next to fill
+        if (multiplies && has_outputs) warp.multiply(stages[stage], k);
     }
+    if (has_outputs) warp.store(p, row0, col0);
 }
 
 template <typename S>

@@ -6,7 +6,7 @@
 #include "device/elements.cuh"
 #include "device/launch.cuh"
 #include "device/prefetch.cuh"
-#include "device/scalar_loader.cuh"
+#include "device/tile_loader.cuh"
 #include "shaped/short_k/plans.h"
 
 namespace {
@@ -23,21 +23,21 @@ using SharedTile = float[BLOCK_K][BLOCK_MN + 4];
 // A thread's share of a slab, held in registers on its way to shared memory.
 template <int BLOCK_MN, bool K_CONTIGUOUS>
 struct RegisterStage {
-    using Own = Share<BLOCK_MN, BLOCK_K, K_CONTIGUOUS, THREADS>;
-    Own share;
-    float floats[Own::COUNT];
+    using Loader = TileLoader<BLOCK_MN, BLOCK_K, K_CONTIGUOUS, THREADS>;
+    Loader loader;
+    float floats[Loader::ROWS / Loader::ROW_STEP];
 
     __device__ void load_next(int k) {
-        share.fetch_next(k, [&](int e, const float *from, bool exists) {
-            floats[e] = exists ? __ldg(from) : 0.0f;
+        loader.load_next(k, [&](int r, int /*c*/, const float *from, bool exists) {
+            floats[r / Loader::ROW_STEP] = exists ? __ldg(from) : 0.0f;
         });
     }
 
     __device__ void put(SharedTile<BLOCK_MN> &tile) const {
 #pragma unroll
-        for (int e = 0; e < Own::COUNT; e++) {
-            const int run = share.run + e * Own::STEP;
-            (K_CONTIGUOUS ? tile[share.place][run] : tile[run][share.place]) = floats[e];
+        for (int r = 0; r < Loader::ROWS; r += Loader::ROW_STEP) {
+            const int row = loader.row + r, col = loader.col;
+            (K_CONTIGUOUS ? tile[col][row] : tile[row][col]) = floats[r / Loader::ROW_STEP];
         }
     }
 };
@@ -76,16 +76,18 @@ struct ThreadTile {
                     if (32 * j < (i < rows_left ? cols_left : 0)) visit(i, j, c[int64_t{32} * j]);
             }
         };
+        if (p.beta == 0.0f) {
 #pragma unroll
-        for (int e = 0; e < THREAD_M * THREAD_N; e++) at[e / THREAD_N][e % THREAD_N] *= p.alpha;
-        if (p.beta != 0.0f) {
+            for (auto &sums : at)
+#pragma unroll
+                for (float &sum : sums) sum = fp32_output<false>(p, sum);
+        } else {
             float old[THREAD_M][THREAD_N] = {};
             each_output([&](int i, int j, float c) { old[i][j] = c; });
 #pragma unroll
-            for (int e = 0; e < THREAD_M * THREAD_N; e++) {
-                float &sum = at[e / THREAD_N][e % THREAD_N];
-                sum = fmaf(p.beta, old[e / THREAD_N][e % THREAD_N], sum);
-            }
+            for (int i = 0; i < THREAD_M; i++)
+#pragma unroll
+                for (int j = 0; j < THREAD_N; j++) at[i][j] = fp32_output(p, at[i][j], old[i][j]);
         }
         each_output([&](int i, int j, float &c) { c = at[i][j]; });
     }
@@ -96,8 +98,10 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void short_k(rungs_problem 
     __shared__ __align__(16) SharedTile<BLOCK_M> a_tile;
     __shared__ __align__(16) SharedTile<BLOCK_N> b_tile;
     const int row0 = (int)blockIdx.y * BLOCK_M, col0 = (int)blockIdx.x * BLOCK_N;
-    RegisterStage<BLOCK_M, !TRANSA> of_a = {{p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m}};
-    RegisterStage<BLOCK_N, TRANSB> of_b = {{p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n}};
+    RegisterStage<BLOCK_M, !TRANSA> of_a = {
+        {threadIdx.x, p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m}};
+    RegisterStage<BLOCK_N, TRANSB> of_b = {
+        {threadIdx.x, p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n}};
     prefetch_c<THREADS>(p, (int)blockIdx.z, row0, col0, BLOCK_M, BLOCK_N);
 
     // Each slab is loaded while the one before it is multiplied.

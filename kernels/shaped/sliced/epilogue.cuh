@@ -76,7 +76,7 @@ struct Epilogue {
             };
             each([&](int i, int64_t, bool) { totals[i] = reduce_warps(first + i * STEP); });
             if (p.beta == 0.0f) {
-                each([&](int i, int64_t, bool) { values[i] = float(p.alpha * totals[i]); });
+                each([&](int i, int64_t, bool) { values[i] = round_output<false>(p, totals[i]); });
             } else {
                 each([&](int i, int64_t at, bool exists) { values[i] = exists ? c[at] : 0; });
                 each([&](int i, int64_t, bool) {

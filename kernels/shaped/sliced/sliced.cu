@@ -47,7 +47,7 @@ struct Block {
         Wide wide;
         Thin thin;
     };
-    Mbarrier full[S::STAGES], empty[S::STAGES];
+    Pipeline<S::STAGES> pipeline;
     union {
         Stage stages[S::STAGES];
         double acc[(TileEpilogue::BYTES > TransposedEpilogue::BYTES ? TileEpilogue::BYTES
@@ -185,10 +185,7 @@ __device__ void multistage_loop(const Params &params, const Slice &slice, B &blo
 template <typename S, typename B>
 __device__ void warp_specialized_loop(const Params &params, const Slice &slice, B &block,
                                       Warp<S, B> &warp) {
-    if (threadIdx.x < S::STAGES) {
-        mbarrier_init(&block.full[threadIdx.x], S::PRODUCERS);
-        mbarrier_init(&block.empty[threadIdx.x], S::CONSUMERS);
-    }
+    block.pipeline.init(S::PRODUCERS, S::CONSUMERS);
     __syncthreads();
     PipelineState<S::STAGES> at;
     // The shuffle tells the compiler that a warp's lanes agree, so it uses its uniform registers.
@@ -196,16 +193,16 @@ __device__ void warp_specialized_loop(const Params &params, const Slice &slice, 
         StageLoader<B, S::PRODUCERS> loader(params, slice);
 #pragma unroll 1
         for (int step = 0; step < slice.steps; step++, at.advance()) {
-            mbarrier_wait(&block.empty[at.stage], at.phase ^ 1);
+            block.pipeline.producer_acquire(at);
             loader.load(block.stages[at.stage], k_left<S>(slice, step));
-            cp_async_mbarrier_arrive(&block.full[at.stage]);
+            block.pipeline.producer_commit(at);
         }
     } else {
 #pragma unroll 1
         for (int step = 0; step < slice.steps; step++, at.advance()) {
-            mbarrier_wait(&block.full[at.stage], at.phase);
+            block.pipeline.consumer_wait(at);
             warp.multiply(block.stages[at.stage], k_left<S>(slice, step));
-            mbarrier_arrive(&block.empty[at.stage]);
+            block.pipeline.consumer_release(at);
         }
     }
 }
@@ -213,46 +210,45 @@ __device__ void warp_specialized_loop(const Params &params, const Slice &slice, 
 // The grid is (slice and thin tile, wide tile, product), so a cluster holds one tile's slices.
 template <typename S, typename B>
 __global__ __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM) void sliced(Params params) {
-    if constexpr (TARGET_IS_HOPPER) { // never launched elsewhere, and slow to compile
-        allow_early_reduction();
-        B &block = *(B *)dynamic_shared();
-        const BatchedOperand &x = params.from.wide, &y = params.from.thin;
-        const unsigned slices = params.p.plan.slices;
-        const int product = (int)blockIdx.z, nth_slice = int(blockIdx.x % slices);
-        const int wide = (int)blockIdx.y * S::WIDE, thin = int(blockIdx.x / slices) * S::THIN;
-        const int64_t q = nth_slice * params.slice_k;
-        const auto last_k = uint64_t(min(params.slice_k, x.k - q) - 1);
-        const Slice slice = {
-            x.data + (product * x.batch_stride + B::Wide::offset(x.ld, int64_t{wide}, q)),
-            y.data + (product * y.batch_stride + B::Thin::offset(y.ld, int64_t{thin}, q)),
-            x.side - wide,
-            y.side - thin,
-            int(last_k / S::BLOCK_K) + 1,
-            int(last_k % S::BLOCK_K) + 1};
+    REQUIRE_HOPPER();
+    allow_early_reduction();
+    B &block = *(B *)dynamic_shared();
+    const BatchedOperand &x = params.from.wide, &y = params.from.thin;
+    const unsigned slices = params.p.plan.slices;
+    const int product = (int)blockIdx.z, nth_slice = int(blockIdx.x % slices);
+    const int wide = (int)blockIdx.y * S::WIDE, thin = int(blockIdx.x / slices) * S::THIN;
+    const int64_t q = nth_slice * params.slice_k;
+    const auto last_k = uint64_t(min(params.slice_k, x.k - q) - 1);
+    const Slice slice = {
+        x.data + (product * x.batch_stride + B::Wide::offset(x.ld, int64_t{wide}, q)),
+        y.data + (product * y.batch_stride + B::Thin::offset(y.ld, int64_t{thin}, q)),
+        x.side - wide,
+        y.side - thin,
+        int(last_k / S::BLOCK_K) + 1,
+        int(last_k % S::BLOCK_K) + 1};
 
-        const bool transposed = S::WIDE != S::THIN && params.from.b_is_wide;
-        const int wide_count = min(slice.wide, int{S::WIDE}),
-                  thin_count = min(slice.thin, int{S::THIN});
-        const BlockTile tile =
-            transposed ? BlockTile{product, nth_slice, thin, wide, thin_count, wide_count}
-                       : BlockTile{product, nth_slice, wide, thin, wide_count, thin_count};
-        if (nth_slice == 0)
-            prefetch_c<S::THREADS>(params.p, product, tile.row, tile.col, tile.rows, tile.cols);
+    const bool transposed = S::WIDE != S::THIN && params.from.b_is_wide;
+    const int wide_count = min(slice.wide, int{S::WIDE}),
+              thin_count = min(slice.thin, int{S::THIN});
+    const BlockTile tile = transposed
+                               ? BlockTile{product, nth_slice, thin, wide, thin_count, wide_count}
+                               : BlockTile{product, nth_slice, wide, thin, wide_count, thin_count};
+    if (nth_slice == 0)
+        prefetch_c<S::THREADS>(params.p, product, tile.row, tile.col, tile.rows, tile.cols);
 
-        Warp<S, B> warp(params, slice);
-        if constexpr (S::PRODUCERS > 0)
-            warp_specialized_loop(params, slice, block, warp);
-        else
-            multistage_loop(params, slice, block, warp);
-        __syncthreads(); // the sums take the place of the stages
+    Warp<S, B> warp(params, slice);
+    if constexpr (S::PRODUCERS > 0)
+        warp_specialized_loop(params, slice, block, warp);
+    else
+        multistage_loop(params, slice, block, warp);
+    __syncthreads(); // the sums take the place of the stages
 
-        if (transposed)
-            warp.template finish<typename B::TransposedEpilogue, 1, B::TransposedEpilogue::PITCH>(
-                params, tile, block);
-        else
-            warp.template finish<typename B::TileEpilogue, B::TileEpilogue::PITCH, 1>(params, tile,
-                                                                                      block);
-    }
+    if (transposed)
+        warp.template finish<typename B::TransposedEpilogue, 1, B::TransposedEpilogue::PITCH>(
+            params, tile, block);
+    else
+        warp.template finish<typename B::TileEpilogue, B::TileEpilogue::PITCH, 1>(params, tile,
+                                                                                  block);
 }
 
 template <typename S, bool WIDE_K_CONTIGUOUS, bool THIN_K_CONTIGUOUS>

@@ -49,7 +49,7 @@ struct Params {
 };
 
 __global__ __launch_bounds__(Block::THREADS, 1) void stream_k(Params params) {
-    if (!TARGET_IS_HOPPER) return; // only Hopper launches it, and elsewhere the rest could spill
+    REQUIRE_HOPPER();
     launch_dependents();
     Block &block = *(Block *)dynamic_shared();
     block.compute(params.whole + (params.streamed > 0 ? 2 * (int)gridDim.x : 0),
@@ -61,7 +61,7 @@ using Strip = Fp64Tile<16>;
 constexpr int STRIPS_ACROSS = Block::BLOCK_N / Strip::WARP_N;
 
 __global__ __launch_bounds__(32 * STRIPS_ACROSS) void stream_k_reduction(Params params) {
-    if (!TARGET_IS_HOPPER) return;
+    REQUIRE_HOPPER();
     __shared__ Strip::Staging staging[STRIPS_ACROSS];
     const int tile = (int)blockIdx.y, warp = (int)threadIdx.x / 32;
     const int first = int(tile * params.steps / params.share);

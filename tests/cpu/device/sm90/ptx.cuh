@@ -2,6 +2,8 @@
 #pragma once
 #include "device/sm80/ptx.cuh"
 
+#define REQUIRE_HOPPER() assert(TARGET_IS_HOPPER)
+
 struct Mbarrier {
     unsigned parity;
     uint16_t expected, arrived;
