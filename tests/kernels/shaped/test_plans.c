@@ -13,6 +13,7 @@
 
 static rungs_gpu card;
 static uint64_t state = 1;
+static int tried, skipped;
 
 /* In `way`, bits 0 and 1 are the transposes. */
 static problem vary(shape size, int way, bool aligned) {
@@ -43,7 +44,11 @@ static void reverse_batch(rungs_problem *p) {
 static void try_plan(const char *name, const problem *p, rungs_plan plan) {
     const rungs_kernel *kernel = NULL;
     MUST(rungs_find_kernel(name, &kernel));
-    if (rungs_missing(kernel, &card) != NULL) return;
+    if (rungs_missing(kernel, &card) != NULL) {
+        skipped++;
+        return;
+    }
+    tried++;
     const product_pair pair = pair_create(p, draw_integer);
     const host_matrix *a = &pair.host[MATRIX_A], *b = &pair.host[MATRIX_B],
                       *c = &pair.host[MATRIX_C];
@@ -91,8 +96,8 @@ static rungs_plan slicing(int variant, int k, int kind) {
     return (rungs_plan){.slices = slices, .cluster = kind == 1 ? slices : 1, .variant = variant};
 }
 
-/* Each layout of each block, aligned and not, with either operand the wide one. One slice takes the
- * ring of stages round more than once, and the unaligned problems end in the middle of everything.
+/* Each layout of each block, aligned and not, with either operand the wide one. One slice goes
+ * round the stages more than once, and the unaligned problems end in the middle of everything.
  */
 static void try_sliced(int variant) {
     const rungs_sliced_block *b = &RUNGS_SLICED_BLOCKS[variant];
@@ -169,5 +174,7 @@ int main(void) {
     try_stream_k();
     for (int variant = 0; variant < RUNGS_MEDIUM_VARIANTS; variant++) try_medium_k(variant);
     try_short_k();
+    printf("%d plans ran, and %d were skipped for want of Hopper\n", tried, skipped);
+    EXPECT(tried > 0 && (skipped == 0 || card.capability != 90), "Hopper runs every plan");
     return conclude();
 }
