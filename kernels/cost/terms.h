@@ -1,5 +1,5 @@
-/* The terms that every estimate is made of. Times are in microseconds, or in a multiprocessor's
- * cycles where a name says so. The constants in this folder were fitted to cold runs on an H100. */
+/* The terms that every estimate is made of. Times are in microseconds, or in an SM's cycles where a
+ * name says so. The constants here and in each estimate were fitted to cold runs on an H100. */
 #ifndef RUNGS_COST_TERMS_H
 #define RUNGS_COST_TERMS_H
 
@@ -25,13 +25,12 @@ static inline double bytes_to_us(const rungs_gpu *gpu, double bytes) {
     return bytes / (1000 * gpu->memory_gigabytes_a_second);
 }
 
-/* In a multiprocessor's cycle. Hopper's FP64 tensor cores make as many as its FP32 cores. */
+/* For one SM. Hopper's FP64 tensor cores have the same rate as its FP32 cores. */
 static inline double fmas_per_cycle(const rungs_gpu *gpu) {
     return gpu->capability <= 80 ? 64 : 128;
 }
 
-/* Two things that go on at once take as long as the slower, and a fifth longer if they are level.
- */
+/* A smooth maximum: the longer of two overlapping times, or a fifth more if they are equal. */
 static inline double overlapped(double x, double y) {
     return sqrt(sqrt(x * x * x * x + y * y * y * y));
 }
@@ -41,7 +40,7 @@ static inline bool is_unaligned(int64_t row_length) {
     return row_length % 4 != 0;
 }
 
-/* A or B, whichever has the longer side. A single line is taken to be dense. */
+/* The wide operand is A if m is at least n, and otherwise B. A vector is taken to be dense. */
 static inline bool wide_is_k_contiguous(const rungs_problem *p) {
     return p->n > p->m ? p->transb : !p->transa || p->m == 1;
 }
@@ -52,8 +51,7 @@ double rungs_memory_us(const rungs_problem *p, const rungs_gpu *gpu);
 /* The number of slices that cutting k into about this many gives, with none of them empty. */
 int rungs_nonempty_slices(int64_t k, double wanted);
 
-/* For the kernel that adds slices from the workspace; INFINITY if they would take too much of it.
- */
+/* For split-K's reduction kernel; INFINITY if the partial sums would need too much workspace. */
 double rungs_reduction_us(const rungs_problem *p, const rungs_gpu *gpu, int slices);
 
 /* An SM's cycles for one tile of C: in the main loop, and outside it. */

@@ -1,9 +1,9 @@
-/* Kernels whose multiprocessors take tile after tile, in waves: the ladder, and stream-k. */
+/* The time of a kernel whose SMs compute equal tiles of C, in waves. */
 #include "cost/terms.h"
 
 rungs_tile_cycles rungs_cycles_of_tile(const rungs_problem *p, const rungs_gpu *gpu, int rows,
                                        int cols, double speed) {
-    /* A slab that crosses an edge is copied an element at a time. */
+    /* A tile of A or B that crosses an edge is copied an element at a time. */
     const double EDGE_ROW_CYCLES = 42, LAST_STEP_ROW_CYCLES = 11;
     const double STORE_CYCLES = 0.14, UNALIGNED_CYCLES = 0.12, BETA_CYCLES = 0.31; /* an output */
 

@@ -1,5 +1,5 @@
-// Choosing a tile size. Large tiles spend more of their turns on multiply-adds, and small ones
-// leave fewer multiprocessors idle.
+// Choosing a persistent kernel's tile size. Large tiles spend more of their issue slots on
+// arithmetic, and small ones leave fewer SMs idle.
 #pragma once
 #include "cost/cost.h"
 #include "device/tile_scheduler.cuh"
@@ -11,7 +11,7 @@ struct Tiling {
     double speed; // as a share of the FP32 peak
 };
 
-// For a kernel whose blocks each have a B in shared memory, and take tile after tile of its size.
+// B is the type of a block's shared memory, and has the tile's size.
 template <typename B>
 constexpr Tiling tiling(void (*kernel)(rungs_problem), double speed) {
     static_assert(sizeof(B) <= 227 << 10, "the most that a block can have on Hopper");

@@ -2,8 +2,8 @@
 #pragma once
 #include "device/epilogue.cuh"
 
-// A and B are alike: each has a k direction and a side (A's rows, B's columns), and one of the two
-// is contiguous in memory. Treating them alike lets one routine load either, transposed or not.
+// A and B are alike: each has the dimension k and one other, `side`, which is m for A and n for B.
+// One of the two is contiguous in memory. So one routine can load either, transposed or not.
 struct Operand {
     const float *data;
     int64_t ld, k;
@@ -19,7 +19,7 @@ __host__ __device__ inline Operand operand_b(const rungs_problem &p) {
     return {p.b, p.ldb, p.k, p.n, p.transb};
 }
 
-// Everywhere, i counts along the side and q along k.
+// Everywhere, i is an index along m or n, and q is an index along k.
 __device__ inline const float *address(const Operand &x, int i, int64_t q) {
     return x.data + i * (x.k_contiguous ? x.ld : 1) + q * (x.k_contiguous ? 1 : x.ld);
 }
@@ -33,8 +33,8 @@ __device__ inline float load_or_zero(const Operand &x, int i, int64_t q) {
     return inside(x, i, q) ? *address(x, i, q) : 0.0f;
 }
 
-// A slab is the part of A or B that a block multiplies in one step: BLOCK_MN of the side by BLOCK_K
-// of k. This numbers its elements in memory's order, so that neighbouring threads read neighbours.
+// In one step of its main loop, a block multiplies a tile of A or B of BLOCK_MN x BLOCK_K. This
+// numbers the tile's elements in memory's order, so that neighbouring threads' reads are coalesced.
 struct Position {
     int i, q;
 };

@@ -1,5 +1,5 @@
-// For a launcher whose first kernel writes part of C, and whose follow-up writes the rest. Another
-// kernel can take over a failed product only while C is untouched.
+// For a launcher whose first kernel writes part of C, and whose follow-up kernel writes the rest.
+// When a launch fails, the library may try another kernel, but only if C is still untouched.
 #pragma once
 #include <cuda_runtime.h>
 

@@ -2,18 +2,17 @@
 #pragma once
 #include <cuda_runtime.h>
 
-__host__ __device__ constexpr int ceil_div(int total, int piece) {
-    return (total + piece - 1) / piece;
+__host__ __device__ constexpr int ceil_div(int total, int divisor) {
+    return (total + divisor - 1) / divisor;
 }
 
 struct Launch {
     dim3 grid, block;
     cudaStream_t stream;
     size_t shared_bytes = 0;
-    bool starts_early = false; // Hopper: may start before the stream's previous kernel ends
-    unsigned cluster = 1;      // Hopper: this many consecutive blocks form a cluster
-    size_t most_shared_bytes =
-        shared_bytes; // of any launch: other threads share the kernel's limit
+    bool starts_early = false;               // Hopper: programmatic dependent launch
+    unsigned cluster = 1;                    // Hopper: this many consecutive blocks form a cluster
+    size_t most_shared_bytes = shared_bytes; // of any launch, as all host threads share the limit
 };
 
 // Programmatic dependent launch is safe only on a stream that is never destroyed. Once a stream is,

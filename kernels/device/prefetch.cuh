@@ -1,5 +1,4 @@
-// Having L2 fetch a tile of C while the tile is being multiplied, so that beta need not wait for
-// it.
+// Prefetching a tile of C into L2 during the main loop, so that the epilogue need not wait for it.
 #pragma once
 #include "device/ptx.cuh"
 #include "rungs_kernel.h"

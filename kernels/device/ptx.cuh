@@ -10,7 +10,7 @@ constexpr bool TARGET_IS_HOPPER = true;
 constexpr bool TARGET_IS_HOPPER = false;
 #endif
 
-// A multiprocessor of compute capability 12 has only 100 KB of shared memory.
+// An SM of compute capability 12 has only 100 KB of shared memory.
 #if __CUDA_ARCH__ / 100 == 12
 constexpr bool TARGET_HAS_LITTLE_SHARED = true;
 #else
@@ -47,7 +47,7 @@ __device__ inline void prefetch_l2(const float *from) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(from));
 }
 
-// A clock that all multiprocessors share, and that does not change with their frequency.
+// A clock that all SMs share, and that does not change with their frequency.
 __device__ inline uint64_t global_nanoseconds() {
     uint64_t now = 0; // NOLINT(misc-const-correctness): the asm writes it
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));

@@ -3,8 +3,8 @@
 #include "device/launch.cuh"
 #include "rungs_kernel.h"
 
-// A tile that would hang over C's edge is moved back inside, so that its slabs can be copied with
-// no test on each element. It then overlaps its neighbour, and stores only what is its own.
+// A tile that would hang over C's edge is moved back inside, so that its operands can be loaded
+// with no bounds checks. It then overlaps its neighbour, and stores only the outputs that it owns.
 struct Tile {
     int row, col;         // the corner of what it computes
     int own_row, own_col; // the corner of what it stores
@@ -24,8 +24,8 @@ __host__ __device__ inline int count_tiles(const rungs_problem &p) {
     return ceil_div(p.m, BLOCK_M) * ceil_div(p.n, BLOCK_N);
 }
 
-// Tiles are numbered down the columns of one band of rows after another. Those in flight together
-// then form a patch, not a strip, and share more of A and B in L2.
+// The tile swizzle: tiles are numbered down the columns of a group of SWIZZLE rows of tiles. Those
+// in flight together then form a square rather than a strip, and share more of A and B in L2.
 template <int BLOCK_M, int BLOCK_N, int SWIZZLE = 16>
 __device__ inline Tile swizzled_tile(const rungs_problem &p, int index) {
     const int per_group = SWIZZLE * ceil_div(p.n, BLOCK_N);

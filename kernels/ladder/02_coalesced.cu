@@ -2,7 +2,7 @@
 //
 // A warp now lies along a row of C. Its threads all read the same float of A, and 32 consecutive
 // floats of B, which the hardware coalesces into one transaction. (A transposed B undoes that; the
-// next rung copes.) What remains: two reads from global memory for every multiply-add.
+// next rung copes.) What remains: two reads from global memory for every FMA (fused multiply-add).
 #include "device/elements.cuh"
 #include "device/launch.cuh"
 

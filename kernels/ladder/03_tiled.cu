@@ -1,8 +1,8 @@
 // Rung 3: share what is read.
 //
-// A block's 32 x 32 outputs all need the same 32 rows of A and 32 columns of B. So it copies a slab
+// A block's 32 x 32 outputs all need the same 32 rows of A and 32 columns of B. So it copies a tile
 // of each to shared memory, one float a thread, and every float copied is used 32 times. What
-// remains: two reads from shared memory for every multiply-add.
+// remains: two reads from shared memory for every FMA.
 #include "device/elements.cuh"
 #include "device/launch.cuh"
 
@@ -27,7 +27,7 @@ __global__ __launch_bounds__(THREADS) void tiled(rungs_problem p) {
     for (int64_t k0 = 0; k0 < p.k; k0 += TILE) {
         a_tile[in_a.i][in_a.q] = load_or_zero(a, row0 + in_a.i, k0 + in_a.q);
         b_tile[in_b.q][in_b.i] = load_or_zero(b, col0 + in_b.i, k0 + in_b.q);
-        __syncthreads(); // the slabs are complete
+        __syncthreads(); // the tiles are complete
 #pragma unroll
         for (int q = 0; q < TILE; q++) sum = fmaf(a_tile[row][q], b_tile[q][col], sum);
         __syncthreads(); // everyone has finished with them
@@ -44,7 +44,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t 
 
 RUNGS_KERNEL(tiled) = {
     .name = "tiled",
-    .idea = "a block shares slabs of A and B in shared memory",
+    .idea = "a block shares tiles of A and B in shared memory",
     .math = "fp32",
     .launch = run,
 };

@@ -1,15 +1,15 @@
-// Rung 4: more work a thread.
+// Rung 4: more work for each thread.
 //
-// Each thread keeps 8 x 8 sums in registers. For one k it reads 8 floats of A and 8 of B, and adds
-// their outer product: 64 multiply-adds for 16 reads. What remains: every read and every copy is an
-// instruction that moves a single float, and takes the turn of a multiply-add.
+// Each thread keeps 8 x 8 accumulators in registers. For one k it reads 8 floats of A and 8 of B,
+// and adds their outer product: 64 FMAs for 16 reads. What remains: every read and every copy is an
+// instruction that moves a single float, and takes an issue slot that an FMA could have had.
 #include "device/elements.cuh"
 #include "device/launch.cuh"
 
 namespace {
 
-constexpr int TILE = 128, BLOCK_K = 16; // a block's outputs a side, and its step along k
-constexpr int THREAD_TILE = 8;          // a thread's outputs a side
+constexpr int TILE = 128, BLOCK_K = 16; // a block computes TILE x TILE outputs
+constexpr int THREAD_TILE = 8;          // and a thread 8 x 8 of them
 constexpr int ACROSS = TILE / THREAD_TILE, THREADS = ACROSS * ACROSS;
 
 using SharedTile = float[BLOCK_K][TILE + 2]; // padded, to spread a transposing copy over the banks
@@ -74,7 +74,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t 
 
 RUNGS_KERNEL(register_blocked) = {
     .name = "register-blocked",
-    .idea = "a thread keeps 8 x 8 sums in registers",
+    .idea = "a thread keeps 8 x 8 accumulators in registers",
     .math = "fp32",
     .launch = run,
 };

@@ -1,6 +1,6 @@
-// Rung 5: the same kernel, moving four floats an instruction.
+// Rung 5: the same kernel, moving four floats with each instruction.
 //
-// Reading a float4 costs one turn instead of four, so 64 multiply-adds need 4 reads, not 16. What
+// Reading a float4 takes one issue slot instead of four, so 64 FMAs need 4 reads, not 16. What
 // remains: a block copies, waits, multiplies and waits again, and while it waits for global memory
 // it does no arithmetic.
 #include "cost/cost.h"
@@ -9,13 +9,13 @@
 
 namespace {
 
-constexpr int TILE = 128, BLOCK_K = 16; // a block's outputs a side, and its step along k
-constexpr int THREAD_TILE = 8;          // a thread's outputs a side
+constexpr int TILE = 128, BLOCK_K = 16; // a block computes TILE x TILE outputs
+constexpr int THREAD_TILE = 8;          // and a thread 8 x 8 of them
 constexpr int ACROSS = TILE / THREAD_TILE, THREADS = ACROSS * ACROSS;
 
 using SharedTile = float[BLOCK_K][TILE + 4]; // padded by a whole float4, so that rows stay aligned
 
-// A thread's share of a slab, on its way from global to shared memory.
+// A thread's part of a tile, on its way from global to shared memory.
 constexpr int VECTORS = TILE * BLOCK_K / (4 * THREADS);
 struct Loaded {
     float4 vectors[VECTORS];
@@ -60,8 +60,8 @@ __device__ void store_to_shared(SharedTile &tile, const Operand &x, const Loaded
     }
 }
 
-// Where a thread's nth row or column lies. They are interleaved with the other threads' in runs of
-// four, so that neighbouring threads read neighbouring float4s.
+// Where a thread's nth row or column lies. They are interleaved with the other threads' in groups
+// of four, so that neighbouring threads read neighbouring float4s.
 __device__ int interleaved(int thread, int nth) {
     return (nth / 4 * ACROSS + thread) * 4 + nth % 4;
 }

@@ -1,9 +1,9 @@
-// Rung 6: copy and multiply at the same time.
+// Rung 6: copy and multiply at the same time, with cp.async.
 //
-// Shared memory holds a ring of stages. Asynchronous copies fill the stages ahead while the block
-// multiplies the oldest, so nobody waits for global memory, and one barrier a step is enough. Each
-// warp works on a compact tile of its own (device/warp_tile.cuh). What remains: the warps that
-// multiply also compute addresses and issue copies, and all of them stop at every barrier.
+// Shared memory holds a pipeline of several stages. cp.async fills the later stages while the block
+// multiplies the oldest, so no thread waits for global memory, and one barrier a step is enough.
+// Each warp works on a compact tile of its own (device/sm80/warp_tile.cuh). What remains: the warps
+// that multiply also compute addresses and issue copies, and all of them stop at every barrier.
 #include "cost/cost.h"
 #include "device/sm80/warp_tile.cuh"
 
@@ -69,7 +69,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t 
 
 RUNGS_KERNEL(pipelined) = {
     .name = "pipelined",
-    .idea = "warp tiles, fed by asynchronous copies several stages ahead",
+    .idea = "warp tiles, fed by cp.async several stages ahead",
     .math = "fp32",
     .missing = missing,
     .estimate = estimate,

@@ -1,10 +1,10 @@
-// Rung 7: some warps copy, the others only multiply.
+// Rung 7: some warps copy, and the others only multiply.
 //
-// Four producer warps fill the ring of stages, and hand their spare registers to eight consumer
-// warps, whose loop holds nothing but reads of shared memory and multiply-adds. No barrier stops
-// the whole block: each stage has one mbarrier that says "full" and one that says "empty"
-// (device/ring.cuh). A block stays on its multiprocessor for tile after tile, so the producers are
-// already fetching the next while the consumers store the last.
+// Four producer warps fill the pipeline's stages. With setmaxnreg they hand their spare registers
+// to eight consumer warps, whose loop holds nothing but reads of shared memory and FMAs. No barrier
+// stops the whole block: each stage has one mbarrier that says "full" and one that says "empty".
+// The kernel is persistent: one block stays on each SM and computes many tiles, so the producers
+// fetch the next tile while the consumers store the last.
 #include "cost/tiling.cuh"
 #include "device/sm80/warp_tile.cuh"
 #include "device/sm90/pipeline.cuh"
@@ -103,8 +103,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
 }
 
 const char *missing(const rungs_gpu *gpu) {
-    return gpu->capability == 90 ? nullptr
-                                 : "Hopper's hand-over of registers (compute capability 9.0)";
+    return gpu->capability == 90 ? nullptr : "Hopper's setmaxnreg (compute capability 9.0)";
 }
 
 } // namespace

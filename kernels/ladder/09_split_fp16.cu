@@ -1,15 +1,15 @@
-// Rung 9: three FP16 products in place of one FP32 product.
+// Rung 9: three FP16 products in place of one FP32 product, with TMA and wgmma.
 //
 // The FP16 tensor cores are twelve times as fast as the FP32 cores, and two halves hold nearly all
 // of a float: x = high + low / 2^11. So a b = high high + (high low + low high) / 2^11, leaving out
-// a term of 2^-22 a b at most. A call is three kernels, each starting as the one before it ends:
+// a term of 2^-22 a b at most. A call is three kernels:
 //
 //   split/pack.cu     scales the rows of A and the columns of B into FP16's range, and splits them
 //   this file         multiplies, and its guard rejects any output that FP16's range has spoiled
 //   split/repair.cu   recomputes those
 //
-// Here one thread loads, with the copy engine. Two warpgroups multiply, 64 rows each. Three warps
-// finish the previous tile meanwhile (split/epilogue.cuh). docs/accuracy.md explains the guard.
+// Here the producer is one thread, which loads with TMA. Two consumer warpgroups multiply 64 rows
+// each, while three epilogue warps store the previous tile. docs/accuracy.md explains the guard.
 #include "device/sm90/mma.cuh"
 #include "device/sm90/pipeline.cuh"
 #include "split/epilogue.cuh"
@@ -19,9 +19,8 @@ namespace split {
 namespace {
 
 constexpr int STAGES = 5, PROMOTION_STEPS = 2;
-constexpr int CONSUMER_WARPS = 8, EPILOGUE_WARPS = 3,
-              PRODUCER_WARP = CONSUMER_WARPS + EPILOGUE_WARPS; // warps, in order
-constexpr int THREADS = 32 * (PRODUCER_WARP + 1);
+constexpr int CONSUMER_WARPS = 8, EPILOGUE_WARPS = 3; // then comes the producer's warp
+constexpr int PRODUCER_WARP = CONSUMER_WARPS + EPILOGUE_WARPS, THREADS = 32 * (PRODUCER_WARP + 1);
 
 // Every thread starts with the 168 registers that __launch_bounds__ leaves it.
 constexpr int CONSUMER_REGISTERS = 216, OTHER_REGISTERS = 72;
@@ -31,7 +30,7 @@ struct Block {
     SwizzleAtom a[STAGES][TILE / ATOM_ROWS], b[STAGES][TILE / ATOM_ROWS];
     Epilogue epilogue;
     Pipeline<STAGES> pipeline;
-    Mbarrier staged, checked, stored; // the course of a tile through the epilogue
+    Mbarrier staged, checked, stored; // a tile's three steps through the epilogue
 };
 static_assert(sizeof(Block) <= 227 << 10, "the most that a block can have on Hopper");
 
@@ -41,8 +40,8 @@ struct Params {
     Schedule schedule;
 };
 
-// The blocks of a cluster take turns to load B for both. Past an edge of C, a stage keeps whatever
-// it held, which reaches only sums that are never stored.
+// The blocks of a cluster take turns to multicast B to both. Past an edge of C, a stage keeps
+// whatever it held, which affects only outputs that are never stored.
 __device__ void produce(const Params &params, Block &block) {
     const Schedule &schedule = params.schedule;
     const Workspace &w = params.w;
@@ -69,8 +68,8 @@ __device__ void produce(const Params &params, Block &block) {
     }
 }
 
-// Starts one step as two batches: the high product, then the two low ones. A wgmma takes 16 k,
-// which is 2 chunks.
+// Starts one step as two groups of wgmmas: the high product, then the two low ones. A wgmma takes
+// 16 k, which is 2 chunks of 16 bytes.
 template <int COUNT>
 __device__ void start_step(const SwizzleAtom *rows, const SwizzleAtom *cols, float (&high)[COUNT],
                            bool keep_high, float (&low)[COUNT]) {
@@ -91,8 +90,8 @@ __device__ void release(Block &block, int stage) {
     if (lane < CLUSTER) mbarrier_arrive_remote(&block.pipeline.empty[stage], lane);
 }
 
-// Tensor cores truncate as they add, which is a bias. So the high product stays in them for only a
-// round of 64 k, and the rounds are summed in FP32. In the low one, it is too small to show.
+// Tensor cores truncate as they add, which biases a long sum. So every PROMOTION_STEPS the high
+// product is promoted: added to FP32 accumulators, which round. The low one's bias is too small.
 template <int COLS>
 __device__ void consume_tile(const Params &params, Block &block, int warp,
                              PipelineState<STAGES> &at, int parity) {
@@ -105,8 +104,7 @@ __device__ void consume_tile(const Params &params, Block &block, int warp,
         block.pipeline.consumer_wait(at);
         start_step(&block.a[at.stage][first_atom], block.b[at.stage], high,
                    step % PROMOTION_STEPS != 0, low);
-        wgmma_wait_group<1>(); // for all but this step's low products, which keep the tensor cores
-                               // busy
+        wgmma_wait_group<1>(); // the low products go on, and keep the tensor cores busy
         wgmma_fence_operand(high);
         if (step > 0) release(block, previous);
         previous = at.stage;
@@ -119,7 +117,7 @@ __device__ void consume_tile(const Params &params, Block &block, int warp,
     wgmma_fence_operand(low);
     release(block, previous);
 
-    mbarrier_wait(&block.stored, parity ^ 1); // the previous piece has left the epilogue
+    mbarrier_wait(&block.stored, parity ^ 1); // the previous tile has left the epilogue
     const int row = 16 * warp + (int)threadIdx.x % 32 / 4, col = (int)threadIdx.x % 4 * 2;
 #pragma unroll
     for (int i = 0; i < COUNT; i += 2)
@@ -128,7 +126,7 @@ __device__ void consume_tile(const Params &params, Block &block, int warp,
     mbarrier_arrive(&block.staged);
 }
 
-// With no further piece to hide the last one's stores behind, the multipliers help with them.
+// The consumers have nothing to multiply after their last tile, so they help to store it.
 __device__ void consume(const Params &params, Block &block, int warp) {
     const Schedule &schedule = params.schedule;
     PipelineState<STAGES> at;

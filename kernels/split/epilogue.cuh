@@ -1,4 +1,4 @@
-// From a tile's scaled sums to C: the range guard, the scales undone, alpha and beta.
+// The split's epilogue: it applies the guard, undoes the scaling, and stores C.
 #pragma once
 #include "device/epilogue.cuh"
 #include "split/power.cuh"
@@ -6,15 +6,15 @@
 
 namespace split {
 
-// The guard. A sum must be large enough to drown what the tiny entries of its row and column lost.
-// Unscaled, it must also be under 2^127, so that its error cannot be what makes it overflow.
+// The guard. A sum must be so large that what the tiny entries of its row and column lost does not
+// matter. Unscaled, it must also be under 2^127, so that its error cannot make it overflow.
 __device__ inline bool can_keep(float sum, const Scaling &row, const Scaling &col) {
     const int exponent = int(__float_as_uint(fabsf(sum)) >> 23) - 127;
     return fabsf(sum) >= row.error_bound + col.error_bound &&
            exponent - row.shift - col.shift < 127;
 }
 
-// Between two lines that are not doubtful, every sum is kept: none reaches 2^30 MOST_K = 2^65.
+// If neither its row nor its column needs it, a sum passes: none reaches 2^30 MOST_K = 2^65.
 __device__ inline bool needs_check(const Scaling &row) {
     return row.error_bound != 0 || row.shift < -30;
 }
@@ -25,7 +25,7 @@ struct Epilogue {
 
     float acc[TILE][PER_LANE][32];
     Scaling rows[TILE], cols[TILE];
-    bool must_check; // whether those lines give the guard any reason to look
+    bool must_check; // whether any of those could fail the guard
     int rejected;
     Coordinates elements[MOST_ELEMENTS];
 
@@ -35,7 +35,7 @@ struct Epilogue {
 
     __device__ static int lane() { return int(threadIdx.x % 32); }
 
-    // One warp prepares for a piece.
+    // One warp fetches the scaling of the tile's rows and columns.
     __device__ void prepare(const Workspace &w, const BlockTile &tile) {
         if (lane() == 0) must_check = false, rejected = 0;
         __syncwarp();
@@ -57,7 +57,7 @@ struct Epilogue {
 #pragma unroll
         for (int j = 0; j < PER_LANE; j++) own_cols[j] = cols[lane() + 32 * j];
 
-        int own_rejections = 0; // past MOST_ELEMENTS, the tile's fate is settled
+        int own_rejections = 0; // past MOST_ELEMENTS, the whole tile is recomputed
         for (int row = warp; row < tile.rows && own_rejections <= MOST_ELEMENTS; row += warps) {
             bool kept[PER_LANE];
 #pragma unroll
@@ -140,7 +140,7 @@ struct Epilogue {
         }
     }
 
-    // Three warps hide no latency, so each does one thing to a whole batch before the next.
+    // Three warps are too few to hide latency, so each step is done to a whole batch of rows.
     template <typename Visit>
     __device__ static void for_batch(Visit visit) {
 #pragma unroll

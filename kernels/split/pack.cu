@@ -1,7 +1,6 @@
-// The split's first kernel: scales each line of A and of B, and writes each float as two halves.
-//
-// Transposes, edges and alignment end here. A block takes 8 lines from end to end, so that it can
-// find their largest magnitudes and then split them while most are still on the chip.
+// The split's first kernel: scales each row of A and column of B, and writes each float as two
+// halves. It deals with transposes, edges and alignment, so that the product need not. A block
+// takes 8 whole rows, finds their largest magnitudes, and splits them while most are still on chip.
 #include <cuda_fp16.h>
 
 #include "device/elements.cuh"
@@ -12,7 +11,7 @@
 namespace split {
 namespace {
 
-// Scaling puts a line's largest magnitude in [2^14, 2^15), near the top of FP16's range. An entry
+// Scaling puts a row's largest magnitude in [2^14, 2^15), near the top of FP16's range. An entry
 // that is then under TINY, and was not zero, loses bits. Its halves can be off by 2^-36, which
 // costs a sum 2^-21, and the product of two lows, which is left out, can cost 2^-22. Together that
 // is under 2^-20: one FP32 rounding of a sum of 16.
@@ -26,11 +25,10 @@ constexpr bool GUARDED = false;
 constexpr bool GUARDED = true;
 #endif
 
-// A warp takes one step of the 8 lines, with 4 lanes to a line, and holds a batch of BATCH_STEPS
-// steps.
+// A warp takes one step of the 8 rows, with 4 lanes to a row, and holds a batch of steps.
 constexpr int MOST_WARPS = 16, BATCH_STEPS = 8;
 
-// The 8 floats whose halves make one chunk: 4 from each half of the step, so that a line's lanes
+// The 8 floats whose halves make one chunk: 4 from each half of the step, so that a row's lanes
 // read neighbouring floats. The order of k is free, since A and B get the same one.
 struct EightFloats {
     float4 vectors[2];
@@ -39,7 +37,7 @@ struct EightFloats {
     __device__ float operator[](int j) const { return ((const float *)vectors)[j]; }
 };
 
-// One lane's way along its line.
+// Reads one lane's floats of a row, step by step.
 struct RowReader {
     const float *first;
     int64_t stride, length; // from `first` on
@@ -67,7 +65,7 @@ struct RowReader {
     }
 };
 
-// Where a line too long for the registers keeps one more batch. Any before that is read again.
+// A row too long for the registers keeps one more batch here. Earlier batches are read twice.
 struct SharedBatch {
     float4 vectors[BATCH_STEPS][2][32 * MOST_WARPS];
 
@@ -94,7 +92,7 @@ __device__ unsigned largest_bits(const EightFloats (&held)[BATCH_STEPS]) {
     return largest;
 }
 
-// Writes the run's high and low chunks, and returns how many of its entries are tiny.
+// Writes the high and low chunks, and returns how many of the floats are tiny.
 __device__ unsigned split_floats(const EightFloats &floats, const PowerOfTwo &scale, uint4 &high,
                                  uint4 &low) {
     alignas(16) __half2 highs[4], lows[4];
@@ -160,7 +158,7 @@ __device__ void pack_rows(const Operand &x, const Packed &packed, int atom, int 
     if (tiny > 0) atomicAdd(&tiny_counts[i], (unsigned long long)tiny);
     __syncthreads();
 
-    // No sum is at least NaN, so a line that holds Inf or NaN has all of its outputs recomputed.
+    // No sum compares as at least NaN, so all outputs of a row with Inf or NaN are recomputed.
     const float error_bound = finite ? BOUND_PER_TINY * (float)tiny_counts[i] : NAN;
     if (warp == 0 && chunk == 0) packed.scalings[row] = {shift, GUARDED ? error_bound : 0};
 }

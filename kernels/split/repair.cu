@@ -1,5 +1,5 @@
 // The split's last kernel: recomputes what the guard rejected, from the original floats, with FP64
-// sums. Most calls reject nothing, and it then ends at once.
+// accumulators. Most calls reject nothing, and it then ends at once.
 #include "device/follow_up.cuh"
 #include "device/sm90/fp64_block.cuh"
 #include "split/workspace.cuh"
@@ -7,7 +7,7 @@
 namespace split {
 namespace {
 
-// Half a tile, so that a few rejected tiles spread over more multiprocessors.
+// Half a tile, so that a few rejected tiles spread over more SMs.
 using Block = Fp64Block<TILE, HALF_TILE>;
 
 // A warp computes one output.

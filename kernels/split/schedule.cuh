@@ -8,16 +8,16 @@ namespace split {
 // The blocks of a cluster take tiles one above the other, and share their loads of B.
 constexpr int CLUSTER = 2;
 
-// Jobs down a band, so that those in flight on a hundred multiprocessors or so cover a square.
+// With this tile swizzle, the tiles in flight on a hundred SMs or so cover a square.
 constexpr int SWIZZLE = 6;
 
-// A block's part of C. At an edge it may be empty: the block then only keeps its cluster company.
+// A block's part of C. At an edge it may be empty, but the block still loads for its cluster.
 struct BlockTile {
     int row, col, rows, cols;
 };
 
-// The clusters take jobs in turn. A job is a tile for each block, except in a last wave that would
-// leave half of the GPU idle, or more: there it is half a tile.
+// The clusters take work items in turn. An item is a tile for each block, except in a last wave
+// that would leave at least half of the GPU idle: there it is half a tile.
 struct Schedule {
     int clusters, whole_count, work_count;
 
@@ -34,7 +34,7 @@ struct Schedule {
 
 // Blocks that share rows or columns find them in L2 only while they are at about the same k. Left
 // alone, they drift apart, and read three times as much from memory. So with a long k, a wave waits
-// for its slowest block to begin. No result depends on it, and a block that waits long gives it up.
+// for its slowest block to begin. No result depends on this, so a block may stop waiting.
 struct WaveThrottle {
     static constexpr int SHORT_STEPS = 64, MOST_POLLS = 64;
     Counts *counts;

@@ -7,29 +7,28 @@
 
 namespace split {
 
-// A line is a row of A or a column of B. The product takes BLOCK_K of k at a time, for a tile of C
-// of TILE lines each way, or for half of its columns.
+// B is packed as its transpose, so below a "row" is a row of A or a column of B. A block computes
+// TILE x TILE outputs, or half as many columns, in steps of BLOCK_K.
 constexpr int BLOCK_K = 32, TILE = 128, HALF_TILE = TILE / 2;
 
 // A scaled float x becomes high = half(x) and low = half((x - high) * LOW_SCALE).
 constexpr float LOW_SCALE = 0x1p11f;
 
-// What packing found out about a line.
+// What packing found out about a row.
 struct alignas(8) Scaling {
     int shift;         // it was multiplied by 2^shift
-    float error_bound; // the guard keeps a sum whose size is at least its row's plus its column's
-                       // doubt
+    float error_bound; // what its tiny entries may cost a sum, in units of 2^-24
 };
 
-// One step of 8 lines, as wgmma reads them. A line has 4 chunks of high halves and then 4 of low
+// One step of 8 rows, as wgmma reads them. A row has 4 chunks of high halves and then 4 of low
 // halves, swizzled as wgmma_descriptor says.
 constexpr int ATOM_ROWS = 8, LOW_CHUNKS = 4;
 struct SwizzleAtom {
     uint4 chunks[ATOM_ROWS][8];
 };
 
-// A packed operand holds all its groups for one step, then all for the next, so that any tile's
-// share of a step is one run of bytes. Lines past the edge and k past the end are zeros.
+// A packed operand holds all its atoms for one step, then all for the next, so that one TMA copy
+// loads a tile. Rows past the edge, and k past the end, are zeros.
 struct Packed {
     SwizzleAtom *atoms;
     Scaling *scalings;
@@ -50,7 +49,7 @@ struct alignas(8) Coordinates {
 // Packing sets these to zero.
 struct Counts {
     int elements, half_tiles;
-    int started_later; // that blocks have begun after their first
+    int started_later; // the tiles begun after the first wave, for WaveThrottle
 };
 
 struct Workspace {
@@ -62,7 +61,7 @@ struct Workspace {
     size_t bytes;
 };
 
-// So that the steps fit in an int. No memory holds 8 packed lines of this length anyway.
+// So that the steps fit in an int. No memory holds 8 packed rows of this length anyway.
 constexpr int64_t MOST_K = int64_t{1} << 35;
 
 // With no workspace in the problem, only `bytes` means anything.
@@ -72,7 +71,7 @@ inline Workspace lay_out(const rungs_problem &p, const rungs_gpu &gpu) {
     w.a.atom_count = ceil_div(p.m, ATOM_ROWS);
     w.b.atom_count = ceil_div(p.n, ATOM_ROWS);
     const size_t tiles = (size_t)ceil_div(p.m, TILE) * ceil_div(p.n, TILE);
-    // Each tile that the last wave cuts in two adds a piece.
+    // Each tile that the last wave cuts in two counts twice.
     const size_t block_tiles = tiles + min(tiles, (size_t)gpu.multiprocessors);
 
     const auto take = [&](auto *&array, size_t count) {

@@ -17,11 +17,11 @@ std::vector<float> widen_every_half() {
 }
 
 // As on the GPU, the swizzle is a function of the address.
-std::array<double, BLOCK_K> read_row(uint64_t descriptor, unsigned line) {
+std::array<double, BLOCK_K> read_row(uint64_t descriptor, unsigned row) {
     static const std::vector<float> widened = widen_every_half();
     std::array<double, BLOCK_K> values = {};
     for (int q = 0; q < BLOCK_K; q++) {
-        const uint64_t chunk = descriptor + uint64_t{8} * line + q / 8;
+        const uint64_t chunk = descriptor + uint64_t{8} * row + q / 8;
         // NOLINTNEXTLINE(performance-no-int-to-ptr): a descriptor is a number
         values[q] = widened[((const uint16_t *)((chunk ^ chunk / 8 % 8) * 16))[q % 8]];
     }

@@ -26,7 +26,7 @@ __device__ inline void cp_async_or_zero(float *to, const float *from, bool insid
                "l"(from), "r"((int)inside) : "memory");
 }
 
-// How L2 is to treat some data. What is read only once should go first, and not push out the rest.
+// An L2 eviction policy. Data that is read only once is evicted first, so that the rest stays.
 __device__ inline uint64_t cache_policy(bool read_once) {
     uint64_t first = 0, normal = 0; // NOLINT(misc-const-correctness): the asm writes them
     AMPERE_PTX("createpolicy.fractional.L2::evict_first.b64 %0;\n"
@@ -35,17 +35,17 @@ __device__ inline uint64_t cache_policy(bool read_once) {
     return read_once ? first : normal;
 }
 
-// The shared address for cp_async_with_policy. If ptxas 13.0 can see a part of it that all lanes
-// share, it may emit an illegal instruction. So `zero` is a 0 that it cannot predict.
+// The shared address for cp_async_with_policy. If ptxas 13.0 can see that part of it is the same in
+// all lanes, it may emit an illegal instruction. So `zero` is a 0 that it cannot predict.
 using SharedAddress = uint32_t;
 __device__ inline SharedAddress opaque_shared_address(float *shared, int zero) {
     return shared_address(shared) ^ zero;
 }
 
-// Starts a copy of 16 aligned bytes, to `offset` floats past the place.
-__device__ inline void cp_async_with_policy(SharedAddress place, int offset, const float *from,
+// Starts a copy of 16 aligned bytes, to `offset` floats past `base`.
+__device__ inline void cp_async_with_policy(SharedAddress base, int offset, const float *from,
                                             uint64_t policy) {
-    [[maybe_unused]] const uint32_t to = place + 4 * offset;
+    [[maybe_unused]] const uint32_t to = base + 4 * offset;
     AMPERE_PTX("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
                "l"(policy) : "memory");
 }

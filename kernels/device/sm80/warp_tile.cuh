@@ -1,18 +1,18 @@
-// One warp's share of a tile of C: its sums, the inner loop that adds to them, and their way out.
+// One warp's part of a tile of C in FP32: its accumulators, its inner loop and its epilogue.
 #pragma once
 #include "device/sm80/shared_tile.cuh"
 #include "device/tile_scheduler.cuh"
 
-// The 32 lanes stand 4 down by 8 across, each on a 4 x 4 patch of C, and that pattern repeats until
-// a thread has THREAD_M x THREAD_N sums. One 16-byte read by the warp then touches only 4 or
-// 8 neighbouring float4s of shared memory, which are broadcast with no bank conflict.
+// The 32 lanes are arranged 4 down by 8 across, each with 4 x 4 outputs, and that pattern repeats
+// until a thread has THREAD_M x THREAD_N accumulators. One 16-byte read by the warp then touches
+// only 4 or 8 neighbouring float4s of shared memory, which are broadcast with no bank conflict.
 template <int THREAD_M, int THREAD_N>
 struct WarpTile {
     static constexpr int LANES_DOWN = 4, LANES_ACROSS = 8;
     static constexpr int WARP_M = LANES_DOWN * THREAD_M, WARP_N = LANES_ACROSS * THREAD_N;
-    static_assert(THREAD_M % 4 == 0 && THREAD_N % 4 == 0, "threads hold whole patches");
+    static_assert(THREAD_M % 4 == 0 && THREAD_N % 4 == 0, "threads hold whole 4 x 4 squares");
 
-    // The warp's own piece of shared memory, through which it stores: a row from each row of lanes.
+    // The warp's buffer in shared memory for the epilogue: a row of C from each row of lanes.
     struct alignas(16) Staging {
         float at[LANES_DOWN][WARP_N];
     };
@@ -41,8 +41,8 @@ struct WarpTile {
         return f;
     }
 
-    // A multiply-add has three operands, and the register file supplies two a cycle. The third is
-    // free if the previous instruction had it too, and in a zigzag every step shares one.
+    // An FMA has three operands, and the register file supplies two a cycle. The third comes from
+    // the reuse cache if the previous FMA had it too, and in a zigzag order one always does.
     __device__ void add_outer_product(const Fragments &f) {
 #pragma unroll
         for (int i = 0; i < THREAD_M; i++) {
@@ -73,12 +73,12 @@ struct WarpTile {
         add_outer_product(last);
     }
 
-    // The sums pass through shared memory, so that the warp writes runs of 32 consecutive floats
-    // whatever C's alignment.
+    // The accumulators pass through shared memory, so that the warp's stores are coalesced whatever
+    // C's alignment.
     //
     // They go in with neighbours swapped, for the inner loop's sake. The register file's two banks
     // hold the even and the odd registers, and a float4 is four registers in order. Unswapped,
-    // sums[i][j] would share a bank with b[j], and the multiply-add that reads both would wait.
+    // acc[i][j] would share a bank with b[j], and the FMA that reads both would stall.
     __device__ void store(const rungs_problem &p, const Tile &tile, Staging &staging) const {
         if (p.beta == 0.0f)
             store_rows<false>(p, tile, staging);

@@ -1,19 +1,19 @@
-// One warp's share of a tile of C, summed on the FP64 tensor cores.
+// One warp's part of a tile of C on the FP64 tensor cores: its fragments and its epilogue.
 #pragma once
 #include "device/sm80/shared_tile.cuh"
 #include "device/sm90/mma.cuh"
 #include "device/tile_scheduler.cuh"
 
-// An mma does not care which rows, columns and k it is given, so long as A, B and the sums agree.
-// They are dealt out here so that a lane reads neighbouring floats, with no bank conflict:
-//   its row g + 8h is row 2g + h of 16,  its k t + 4h is k 2t + h of 8,
-//   and column g of the j-th mma across is column 4 chunk(g) + j of 32.
-// The chunks are in an order that also has four lanes hold 16 consecutive sums of a row.
+// An MMA's rows, columns and k can be permuted, so long as A, B and the accumulators agree. These
+// permutations let a lane read neighbouring floats with no bank conflict (g and t as in mma.cuh):
+//   the MMA's row g + 8h is row 2g + h of 16, and its k t + 4h is k 2t + h of 8;
+//   column g of the j-th MMA across is column 4 chunk(g) + j of 32.
+// The order of the chunks also gives four lanes 16 consecutive outputs of a row.
 template <int WARP_M_>
 struct Fp64Tile {
     static constexpr int WARP_M = WARP_M_, WARP_N = 32, DOWN = WARP_M / 16, ACROSS = WARP_N / 8;
 
-    // The warp's own piece of shared memory, through which it stores: a row from each g.
+    // The warp's buffer in shared memory for the epilogue: a row of C from each g.
     struct alignas(16) Staging {
         double at[8][WARP_N + 1];
     };
@@ -49,7 +49,7 @@ struct Fp64Tile {
         return {{a0.x, a0.y, a1.x, a1.y}};
     }
 
-    // Part of a tile's sums waits in memory just as the lanes hold it, 16 rows of a warp at a time.
+    // Partial sums are stored in the order in which the lanes hold them, 16 rows at a time.
     __device__ int partial_index(int i, int pair, int tile_cols) const {
         return ((row + 16 * i) * tile_cols + 16 * col) / 2 + 32 * pair + lane();
     }
@@ -106,8 +106,7 @@ struct Fp64Tile {
         }
     }
 
-    // The sums pass through shared memory, so that the warp writes runs of 32 consecutive floats
-    // whatever C's alignment.
+    // Through shared memory, the warp's stores are coalesced whatever C's alignment.
     __device__ void store_through_shared(const rungs_problem &p, const Tile &tile,
                                          Staging &staging) const {
         const int g = lane() / 4, t = lane() % 4;

@@ -1,12 +1,12 @@
-// The tensor cores' instructions. Like ptx.cuh, the CPU tests replace this file.
+// Hopper's tensor-core instructions: the FP64 MMA, and wgmma.
 #pragma once
 #include "device/sm90/ptx.cuh"
 
-// A warp adds a 16 x 8 matrix times an 8 x 8 one to its 16 x 8 sums, all in FP64. With
+// A warp adds a 16 x 8 matrix times an 8 x 8 one to its accumulators, all in FP64. With
 // g = lane / 4 and t = lane % 4, a lane holds:
 //   a     (g, t)   (g + 8, t)    (g, t + 4)   (g + 8, t + 4)
 //   b     (t, g)   (t + 4, g)
-//   sums  (g, 2t)  (g, 2t + 1)   (g + 8, 2t)  (g + 8, 2t + 1)
+//   acc   (g, 2t)  (g, 2t + 1)   (g + 8, 2t)  (g + 8, 2t + 1)
 __device__ inline void mma_m16n8k8_f64(double (&acc)[4], const double (&a)[4],
                                        const double (&b)[2]) {
     HOPPER_PTX("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64"
@@ -15,9 +15,9 @@ __device__ inline void mma_m16n8k8_f64(double (&acc)[4], const double (&a)[4],
                "d"(a[3]), "d"(b[0]), "d"(b[1]));
 }
 
-// How wgmma finds an operand in shared memory. Each line (a row of A or a column of B) takes 128
-// bytes, whose 16-byte chunks are swizzled: chunk c of line i lies at place c ^ (i % 8). The first
-// line is aligned to 1024 bytes. Adding c to a descriptor starts it at chunk c.
+// How wgmma finds an operand in shared memory. Each row of A or column of B takes 128 bytes, with
+// the 128-byte swizzle: the 16-byte chunk c of row i lies at position c ^ (i % 8). The first row is
+// aligned to 1024 bytes. Adding c to a descriptor starts it at chunk c.
 __device__ inline uint64_t wgmma_descriptor(const void *first_row) {
     constexpr uint64_t EIGHT_ROWS_APART = uint64_t{1024 / 16} << 32, SWIZZLED = uint64_t{1} << 62;
     return (shared_address(first_row) & 0x3ffff) / 16 | EIGHT_ROWS_APART | SWIZZLED;
@@ -36,9 +36,9 @@ __device__ inline uint64_t wgmma_descriptor(const void *first_row) {
                ", keep, 1, 1, 0, 0; }" : __VA_ARGS__ : "l"(a), "l"(b), "r"((int)keep))
 // clang-format on
 
-// A warpgroup, which is four warps, starts to multiply 64 lines of A by 2 * COUNT lines of B, over
-// 16 k in FP16. The product replaces the sums, or with `keep`, is added to them. Each warp has 16
-// rows, and each 4 of a lane's sums lie in the next 8 columns, as they do for mma_m16n8k8_f64.
+// A warpgroup starts to multiply 64 rows of A by 2 * COUNT columns of B, over 16 k in FP16. The
+// product replaces the accumulators, or with `keep`, is added to them. Each warp has 16 rows, and
+// each 4 of a lane's accumulators lie in the next 8 columns, as they do for mma_m16n8k8_f64.
 template <int COUNT>
 __device__ inline void wgmma(float (&acc)[COUNT], uint64_t a, uint64_t b, bool keep) {
     static_assert(COUNT == 32 || COUNT == 64);
@@ -49,7 +49,7 @@ __device__ inline void wgmma(float (&acc)[COUNT], uint64_t a, uint64_t b, bool k
               ACC_16(48));
 }
 
-// These two open and close a batch of wgmmas.
+// These two open and close a group of wgmmas.
 __device__ inline void wgmma_fence() {
     HOPPER_PTX("wgmma.fence.sync.aligned;" :: : "memory");
 }
@@ -57,14 +57,14 @@ __device__ inline void wgmma_commit_group() {
     HOPPER_PTX("wgmma.commit_group.sync.aligned;" :: : "memory");
 }
 
-// Waits until at most PENDING of this warp's batches are still running.
+// Waits until at most PENDING of this warp's groups are still running.
 template <int PENDING>
 __device__ inline void wgmma_wait_group() {
     HOPPER_PTX("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
 }
 
-// The compiler does not know that a wgmma writes its sums later. This keeps it from moving a use of
-// them to before the wait.
+// The compiler does not know that a wgmma writes its accumulators later. This keeps it from moving
+// a use of them to before the wait.
 template <int COUNT>
 __device__ inline void wgmma_fence_operand(float (&acc)[COUNT]) {
 #pragma unroll

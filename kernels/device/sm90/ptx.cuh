@@ -50,13 +50,13 @@ __device__ inline bool elect_one_sync() {
     return elected != 0;
 }
 
-// Arrives, and also keeps the phase open until bulk copies have delivered this many bytes.
+// Arrives, and also keeps the phase open until TMA has delivered this many bytes.
 __device__ inline void mbarrier_arrive_expect_tx(Mbarrier *barrier, int bytes) {
     HOPPER_PTX("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(barrier)),
                "r"(bytes) : "memory");
 }
 
-// Has the copy engine move a multiple of 16 bytes to shared memory, and report them to the barrier.
+// Has TMA copy a multiple of 16 bytes to shared memory, and report them to the barrier.
 __device__ inline void tma_load(void *to, const void *from, int bytes, Mbarrier *barrier) {
     HOPPER_PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
                " [%0], [%1], %2, [%3];" ::"r"(shared_address(to)),
@@ -64,7 +64,7 @@ __device__ inline void tma_load(void *to, const void *from, int bytes, Mbarrier 
 }
 
 // The blocks of a cluster run at the same time, and can reach each other's shared memory. This
-// reads once, and delivers to the same place, and the same barrier, in each of them.
+// reads once, and delivers to the same address and the same barrier in each of them.
 template <int BLOCKS>
 __device__ inline void tma_load_multicast(void *to, const void *from, int bytes,
                                           Mbarrier *barrier) {
@@ -74,7 +74,7 @@ __device__ inline void tma_load_multicast(void *to, const void *from, int bytes,
                "h"(uint16_t((1 << BLOCKS) - 1)) : "memory");
 }
 
-// Arrives at the barrier that the cluster's block of this rank has in the same place.
+// Arrives at the same barrier in the cluster's block of this rank.
 __device__ inline void mbarrier_arrive_remote(Mbarrier *barrier, int rank) {
     HOPPER_PTX("{ .reg .b32 theirs;\n"
                "mapa.shared::cluster.u32 theirs, %0, %1;\n"
@@ -82,14 +82,14 @@ __device__ inline void mbarrier_arrive_remote(Mbarrier *barrier, int rank) {
                "r"(rank) : "memory");
 }
 
-// __syncthreads for a cluster. It also shows new barriers to the other blocks and the copy engine.
+// __syncthreads for a cluster. It also shows new barriers to the other blocks and to TMA.
 __device__ inline void cluster_sync() {
     HOPPER_PTX("fence.mbarrier_init.release.cluster;\n"
                "barrier.cluster.arrive;\n"
                "barrier.cluster.wait;" :: : "memory");
 }
 
-// The same place in the shared memory of the cluster's block of this rank.
+// Distributed shared memory: the same address in the cluster's block of this rank.
 __device__ inline double *map_shared_rank(double *own, int rank) {
     double *theirs = nullptr; // NOLINT(misc-const-correctness): the asm writes it
     HOPPER_PTX("mapa.u64 %0, %1, %2;" : "=l"(theirs) : "l"(own), "r"(rank));
@@ -103,8 +103,8 @@ __device__ inline void cluster_sync_relaxed() {
                "barrier.cluster.wait;" :: : "memory");
 }
 
-// A kernel launched with `starts_early` may begin once every block of the one before has called the
-// first of these. It must call the second before it touches what that one writes.
+// Programmatic dependent launch. A kernel launched with `starts_early` may begin once every block
+// of the previous one has called the first of these. It calls the second before using their output.
 __device__ inline void launch_dependents() {
     HOPPER_PTX("griddepcontrol.launch_dependents;");
 }
@@ -112,7 +112,7 @@ __device__ inline void grid_dependency_wait() {
     HOPPER_PTX("griddepcontrol.wait;" :: : "memory");
 }
 
-// Four consecutive warps together give registers back to their block, or take more from it.
+// A warpgroup, which is four consecutive warps, gives registers back to its block or takes more.
 template <int REGISTERS>
 __device__ inline void setmaxnreg_dec() {
     HOPPER_PTX("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(REGISTERS));

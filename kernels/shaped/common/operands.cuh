@@ -1,4 +1,4 @@
-// The kernels in this folder treat A and B alike, and tell them apart only by their sides.
+// A and B as a wide operand and a thin one, so that one kernel serves a thin m and a thin n.
 #pragma once
 #include "cost/cost.h"
 #include "device/elements.cuh"
@@ -8,7 +8,7 @@ struct BatchedOperand : Operand {
     int64_t batch_stride;
 };
 
-// The wide one is the one with the longer side, unless a kernel has no reason to care.
+// B is the wide one when n is larger than m, unless the kernel's tile is square.
 struct OperandPair {
     BatchedOperand wide, thin;
     bool b_is_wide;
@@ -17,15 +17,15 @@ struct OperandPair {
 inline OperandPair operand_pair(const rungs_problem &p, bool b_is_wide) {
     BatchedOperand a = {operand_a(p), p.stride_a}, b = {operand_b(p), p.stride_b};
     for (BatchedOperand *x : {&a, &b}) {
-        // A dense vector is one run along k, whichever way it was described.
+        // A dense vector is contiguous along k, whichever way it was described.
         if (x->side == 1 && x->ld == 1) x->k_contiguous = true;
         if (x->side == 1 && x->k_contiguous) x->ld = 0;
     }
     return {b_is_wide ? b : a, b_is_wide ? a : b, b_is_wide};
 }
 
-// What few blocks read need not stay in L2. But an operand many times its size streams a little
-// faster without the hint.
+// An operand that few blocks read need not stay in L2. But one that is many times the size of L2
+// streams a little faster without the hint to evict it.
 inline bool is_read_once(const BatchedOperand &x, int readers, const rungs_problem &p,
                          const rungs_gpu &gpu) {
     const bool shared_by_batch = p.batch > 1 && x.batch_stride == 0;

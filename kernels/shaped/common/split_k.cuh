@@ -1,5 +1,5 @@
-// For a kernel that cuts k into slices and gives them to different blocks: the blocks leave their
-// sums in the workspace, and a second kernel adds them up.
+// Split-K: k is cut into slices for different blocks. The blocks leave their partial sums in the
+// workspace, and a second kernel reduces them.
 #pragma once
 #include "device/elements.cuh"
 #include "device/sm90/ptx.cuh"

@@ -1,8 +1,8 @@
-/* The two kernels that mostly move memory: shaped/matrix_vector.cu and shaped/short_k.cu. */
+/* Tries each width of a row of threads, with a few numbers of split-K slices. */
 #include "cost/terms.h"
 #include "shaped/matrix_vector/plans.h"
 
-enum { MOST_LANE_BITS = 8, MOST_BLOCKS = 8 }; /* the blocks are a multiprocessor's */
+enum { MOST_LANE_BITS = 8, MOST_BLOCKS = 8 }; /* the blocks are for each SM */
 _Static_assert(1 << MOST_LANE_BITS == MATRIX_VECTOR_THREADS, "a row may be the whole block");
 
 /* What a block of matrix-vector covers with one load from each thread. */
@@ -17,8 +17,8 @@ static int64_t contiguous_length(const rungs_problem *p) {
 static footprint footprint_of(const rungs_problem *p, int lane_bits) {
     const bool along_k = wide_is_k_contiguous(p);
     const int vector = is_unaligned(contiguous_length(p)) ? 1 : 4;
-    const double run = vector << lane_bits, runs = MATRIX_VECTOR_THREADS >> lane_bits;
-    return (footprint){along_k ? runs : run, along_k ? run : runs, sizeof(float) * run,
+    const double cols = vector << lane_bits, rows = MATRIX_VECTOR_THREADS >> lane_bits;
+    return (footprint){along_k ? rows : cols, along_k ? cols : rows, sizeof(float) * cols,
                        along_k && vector == 4 ? MATRIX_VECTOR_LOADS : 2 * MATRIX_VECTOR_LOADS};
 }
 
@@ -26,7 +26,7 @@ static double matrix_vector_us(const rungs_problem *p, const rungs_gpu *gpu, foo
                                int slices) {
     const double START_US = 4.1, NEXT_VECTOR_US = 1, LATENCY_CYCLES = 1800, BLOCKS_PER_SM = 3;
     const double BLOCK_CYCLES = 750, LOAD_CYCLES = 70, BYTES_PER_CYCLE = 170;
-    const double LOST_IN_L2 = 81, LOST_IN_MEMORY = 8.1; /* bytes a run */
+    const double LOST_IN_L2 = 81, LOST_IN_MEMORY = 8.1; /* bytes for each row read */
 
     const double outputs = fmax(p->m, p->n), vectors = fmin(p->m, p->n);
     const double k = fmin((double)p->k, (double)rungs_slice_k(p->k, slices));
@@ -50,7 +50,7 @@ rungs_estimate rungs_estimate_matrix_vector(const rungs_problem *p, const rungs_
     rungs_estimate best = {INFINITY};
     for (int lane_bits = 0; lane_bits <= MOST_LANE_BITS; lane_bits++) {
         const footprint r = footprint_of(p, lane_bits);
-        /* A row of threads should read whole sectors of a long run, and not far overshoot any. */
+        /* A row of threads should read whole sectors of a long row, and not far overshoot any. */
         if (r.row_bytes < fmin(32, row_bytes / 8) || r.row_bytes > 4 * row_bytes) continue;
         const double slices_to_fill =
             gpu->multiprocessors / (ceil_divide(fmax(p->m, p->n), r.outputs) * p->batch);

@@ -1,9 +1,9 @@
 // A matrix times a vector. Each element of the matrix is used once, so nothing is gained by shared
 // memory or tensor cores: all that counts is to have many loads in flight. It runs on any GPU.
 //
-// A block's threads stand in rows along memory's contiguous direction. If that is k, a row of
-// threads shares one output; otherwise a column of them does. A matrix with too few outputs to fill
-// the GPU also has its k cut among blocks. Several vectors are taken one at a time.
+// A block's threads are arranged in rows along memory's contiguous direction. If that is k, a row
+// of threads shares one output; otherwise a column of them does. A matrix with too few outputs to
+// fill the GPU also uses split-K. Several vectors are taken one at a time.
 #include "device/launch.cuh"
 #include "shaped/common/operands.cuh"
 #include "shaped/common/split_k.cuh"
@@ -35,7 +35,7 @@ struct alignas(COUNT * sizeof(float)) Floats {
     }
 };
 
-// Adds the sums of the threads whose numbers differ only in these bits, into the first of them.
+// Adds the accumulators of the threads whose indices differ only in these bits, into the first.
 template <int COUNT>
 __device__ void reduce_threads(float (&acc)[COUNT], unsigned bits) {
     __shared__ float parts[COUNT][THREADS];
@@ -58,15 +58,14 @@ __device__ void reduce_threads(float (&acc)[COUNT], unsigned bits) {
     __syncthreads(); // before the next vector's
 }
 
-// A thread's way along k, in the matrix and in the vector.
+// A thread's position along k, in the matrix and in the vector.
 struct KIterator {
     const float *a, *x;
     int64_t a_step, x_step, k_left;
     int step;
 };
 
-// A load takes VECTOR floats of the matrix: a run of k for one output, or one k for a run of
-// outputs.
+// A load takes VECTOR floats of the matrix: several k of one output, or one k of several outputs.
 template <int VECTOR, bool READ_ONCE, int OUTPUTS>
 __device__ void multiply(KIterator w, float (&acc)[OUTPUTS]) {
     constexpr int VECTOR_K = VECTOR / OUTPUTS;
@@ -149,8 +148,7 @@ bool can_vectorize(const BatchedOperand &x) {
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
     const OperandPair from = operand_pair(*p, p->n > p->m);
     const BatchedOperand &matrix = from.wide, &vectors = from.thin;
-    // The plan for a single line assumes that it is dense. If it is not, its threads need a row
-    // each.
+    // The plan for a dot product assumes dense vectors. Otherwise each thread is a row of its own.
     const int lane_bits = matrix.side == 1 && !matrix.k_contiguous ? 0 : p->plan.variant;
     const Params params = {from, vectors.side == 1 && is_read_once(matrix, 1, *p, *gpu),
                            rungs_slice_k(p->k, p->plan.slices), lane_bits, *p};
@@ -171,7 +169,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
 
 RUNGS_KERNEL(matrix_vector) = {
     .name = "matrix-vector",
-    .idea = "for a side of 1: read the matrix once, with many loads in flight",
+    .idea = "for m or n of 1: read the matrix once, with many loads in flight",
     .math = "fp32",
     .takes_batches = true,
     .estimate = rungs_estimate_matrix_vector,

@@ -1,15 +1,15 @@
-/* shaped/medium_k.cu: tries each block. It never cuts k. */
+/* Tries each block shape. This kernel has no split-K. */
 #include "shaped/medium_k/plans.h"
 
 #include "cost/terms.h"
 
 static const double START_US = 4;
-static const double STEP_CYCLES = 300, LONE_SLOWDOWN = 1.23; /* of a block with none beside it */
+static const double STEP_CYCLES = 300, LONE_SLOWDOWN = 1.23; /* for a block alone on its SM */
 
 /* For each output. */
 static const double STORE_CYCLES = 0.11, UNALIGNED_CYCLES = 0.09, BETA_CYCLES = 0.24;
 
-/* Memory prefers long runs. While k is short, neighbouring lines make up for short ones. */
+/* Memory is slower on short rows, unless k is so short that neighbouring rows are close. */
 static const double MEMORY_SLOWDOWN = 1.22, LOST_BYTES_PER_ROW = 71, LONG_K = 1024;
 
 static double medium_k_us(const rungs_problem *p, const rungs_gpu *gpu,

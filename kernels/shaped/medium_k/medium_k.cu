@@ -1,9 +1,8 @@
-// For a k of tens to hundreds, where starting and ending a tile take as long as multiplying it.
+// For a k of tens to hundreds, where a tile's prologue and epilogue take as long as its main loop.
 //
-// This is rung 6's pipeline with rung 8's FP64 tensor cores, and as little else as can be. There is
-// one way to copy, a float at a time, for any alignment and any edge. The sums go from registers
-// straight to C. Blocks are small, so that some multiply while others start or end.
-// cost/medium_k.h lists them, and cost/medium_k.c chooses.
+// This is rung 6's pipeline with rung 8's FP64 tensor cores, kept as simple as possible. It always
+// copies a float at a time, which suits any alignment and any edge, and stores C straight from the
+// accumulators. Blocks are small, so that some multiply while others start or end.
 #include "shaped/medium_k/plans.h"
 
 #include "device/elements.cuh"
@@ -17,8 +16,8 @@ namespace {
 
 constexpr int THREADS = 128;
 
-// The same way round as in global memory. The padding puts the 8 x 4 floats that a warp reads at
-// once in 32 different banks.
+// It has the same layout as in global memory. The padding puts the 8 x 4 floats that a warp reads
+// at once in 32 different banks.
 template <int BLOCK_MN, int BLOCK_K, bool K_CONTIGUOUS>
 struct SharedTile {
     using Loader = TileLoader<BLOCK_MN, BLOCK_K, K_CONTIGUOUS, THREADS>;
@@ -51,7 +50,7 @@ struct Stage {
     B b;
 };
 
-// The mma makes C's transpose, so that 8 lanes hold neighbours in a row, and store 32 bytes at
+// The MMA makes C's transpose, so that 8 lanes hold neighbours in a row, and store 32 bytes at
 // once. A lane has the columns g + 8 j, and the rows 2 t + 8 i and the one after.
 template <typename S>
 struct Warp {

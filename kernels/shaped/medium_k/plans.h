@@ -8,7 +8,7 @@ typedef struct rungs_medium_block {
     int rows, cols;           /* of the tile */
     int warp_rows, warp_cols; /* the part that each of its 4 warps has */
     int block_k, stages;      /* of the pipeline */
-    int blocks_per_sm;        /* blocks that a multiprocessor can hold */
+    int blocks_per_sm;        /* as its registers allow */
     double speed;             /* of its multiplying, as a share of the peak: fitted */
 } rungs_medium_block;
 

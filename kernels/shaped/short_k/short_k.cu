@@ -1,7 +1,7 @@
 // For a k so short that much of the time goes on writing C. It runs on any GPU.
 //
-// The large kernels multiply whole slabs of 32 k, and have one block a multiprocessor, which writes
-// nothing while it waits for them. This is rung 4 cut down: it multiplies only the k that exist,
+// The persistent kernels multiply whole steps of 32 k, and their one block on an SM writes nothing
+// while it waits for its operands. This is rung 4 cut down: it multiplies only the k that exist,
 // and its blocks are small, so that some are always writing.
 #include "device/elements.cuh"
 #include "device/launch.cuh"
@@ -20,7 +20,7 @@ constexpr int THREAD_M = 8, THREAD_N = BLOCK_N / 32, THREADS = 32 * BLOCK_M / TH
 template <int BLOCK_MN>
 using SharedTile = float[BLOCK_K][BLOCK_MN + 4];
 
-// A thread's share of a slab, held in registers on its way to shared memory.
+// A thread's part of a tile, held in registers on its way to shared memory.
 template <int BLOCK_MN, bool K_CONTIGUOUS>
 struct RegisterStage {
     using Loader = TileLoader<BLOCK_MN, BLOCK_K, K_CONTIGUOUS, THREADS>;
@@ -42,7 +42,7 @@ struct RegisterStage {
     }
 };
 
-// A warp has whole rows of the tile, and so writes runs of 32 floats whatever C's alignment.
+// A warp has whole rows of the tile, so its stores are coalesced whatever C's alignment.
 struct ThreadTile {
     const int row = int(threadIdx.x / 32) * THREAD_M, lane = int(threadIdx.x % 32);
     float at[THREAD_M][THREAD_N] = {};
@@ -104,7 +104,7 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void short_k(rungs_problem 
         {threadIdx.x, p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n}};
     prefetch_c<THREADS>(p, (int)blockIdx.z, row0, col0, BLOCK_M, BLOCK_N);
 
-    // Each slab is loaded while the one before it is multiplied.
+    // Each tile is loaded while the one before it is multiplied.
     ThreadTile acc;
     int block_k = 0;
 #pragma unroll 1

@@ -1,4 +1,4 @@
-// The end of a block of sliced.cu: from its sums in shared memory, to C or to the workspace.
+// From a block's accumulators in shared memory to C, or to split-K's workspace.
 #pragma once
 #include "cost/cost.h"
 #include "device/launch.cuh"
@@ -11,12 +11,11 @@ struct BlockTile {
     int row, col, rows, cols;
 };
 
-// Each of WARPS_K layers of warps has left sums for the whole tile. Each of THREADS threads then
-// keeps to one column, and to rows that lie STEP apart.
+// Each of the WARPS_K warps along k has left partial sums for the whole tile. Each of THREADS
+// threads reduces them in one column, and in rows that lie STEP apart.
 template <int BLOCK_M, int BLOCK_N, int WARPS_K, int THREADS>
 struct Epilogue {
-    static constexpr int PITCH =
-        BLOCK_N + 4; // so that a warp can write its sums with no bank conflict
+    static constexpr int PITCH = BLOCK_N + 4; // padded against bank conflicts
     static constexpr int LANES = power_of_two_from(BLOCK_N), STEP = THREADS / LANES;
     static constexpr int PADDED_ROWS = ceil_div(BLOCK_M, STEP) * STEP,
                          PARTIAL_TILE = PADDED_ROWS * PITCH;
@@ -95,8 +94,8 @@ struct Epilogue {
         for (int r = 0; r < rows_left; r += STEP, to += int64_t{STEP} * p.n) *to = reduce_warps(r);
     }
 
-    // The blocks take turns at the rows. Each reads its own rows' sums from all of them, two rows
-    // at a time.
+    // The cluster's blocks divide the rows among them. Each reads the partial sums of its rows from
+    // all the others' shared memory, two rows at a time.
     __device__ void store_with_cluster() const {
         if (WARPS_K > 1) {
 #pragma unroll 4
@@ -110,16 +109,16 @@ struct Epilogue {
             const int second = has_second ? r + stride : r;
             const float old[2] = {p.beta != 0.0f ? *output(r) : 0,
                                   p.beta != 0.0f ? *output(second) : 0};
-            double parts[RUNGS_MOST_CLUSTER][2] = {}, totals[2] = {};
+            double partials[RUNGS_MOST_CLUSTER][2] = {}, totals[2] = {};
 #pragma unroll
             for (int rank = 0; rank < RUNGS_MOST_CLUSTER; rank++) {
                 if (rank >= p.plan.cluster) continue;
                 const double *theirs = map_shared_rank(own, rank);
-                parts[rank][0] = theirs[int64_t{r} * PITCH];
-                if (has_second) parts[rank][1] = theirs[int64_t{second} * PITCH];
+                partials[rank][0] = theirs[int64_t{r} * PITCH];
+                if (has_second) partials[rank][1] = theirs[int64_t{second} * PITCH];
             }
 #pragma unroll
-            for (const auto &part : parts) totals[0] += part[0], totals[1] += part[1];
+            for (const auto &two : partials) totals[0] += two[0], totals[1] += two[1];
             *output(r) = round_output(p, totals[0], old[0]);
             if (has_second) *output(second) = round_output(p, totals[1], old[1]);
         }

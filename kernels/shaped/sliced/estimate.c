@@ -1,4 +1,4 @@
-/* shaped/sliced.cu: tries each block with a few numbers of slices. */
+/* Tries each block shape, with a few numbers of split-K slices. */
 #include "shaped/sliced/plans.h"
 
 #include "cost/terms.h"
@@ -12,17 +12,16 @@ static const double WARP_CYCLES = 260, ACC_CYCLES = 0.065, CLUSTER_ACC_CYCLES = 
 static const double UNALIGNED_START_CYCLES = 940;
 static const double PADDING_ROW_CYCLES = 1.1; /* when k is no multiple of 8 */
 static const double BARRIER_CYCLES = 370;     /* a step, with no producers */
-static const double BUSY_WARPS = 8;           /* fewer cannot keep a multiprocessor busy */
+static const double BUSY_WARPS = 8;           /* fewer cannot keep an SM busy */
 
-/* Every block along the wide side reads the same lines of the thin operand, and L2 serves them in
- * turn. */
+/* Many blocks read the same cache lines of the thin operand, and L2 serves them in turn. */
 static const double CYCLES_PER_READER = 35;
-static const double LOST_BYTES_PER_ROW = 26; /* memory prefers long runs */
+static const double LOST_BYTES_PER_ROW = 26; /* memory is slower on short rows */
 
-/* More slices than would give each multiprocessor this many blocks never pay. */
+/* More slices than would give each SM this many blocks never pay. */
 enum { MOST_BLOCKS_IN_CLUSTERS = 8, MOST_BLOCKS_WITH_WORKSPACE = 4 };
 
-/* A cluster must fit in one group of about 16 multiprocessors, and some groups are smaller. */
+/* A cluster must fit in one GPC of about 16 SMs, and some GPCs are smaller. */
 static double usable_sms(const rungs_gpu *gpu, int cluster) {
     return cluster > 2 ? gpu->multiprocessors * 0.9 * (16 - 16 % cluster) / 16
                        : gpu->multiprocessors;
@@ -68,7 +67,7 @@ static rungs_estimate estimate(const rungs_problem *p, const rungs_gpu *gpu, run
     plan.cluster = cluster;
     const block_cycles c = cycles_of_block(p, gpu, &plan);
 
-    /* The busiest multiprocessor is held up by its blocks' work, or by how few it has at once. */
+    /* The busiest SM is held up by its blocks' work, or by how few it has at once. */
     const double blocks =
         ceil_divide(count_tiles(p, plan.rows, plan.cols) * slices, usable_sms(gpu, cluster));
     const double at_once = fmin(blocks, b->blocks_per_sm);

@@ -1,8 +1,8 @@
-// Slabs that lie in shared memory the same way round as in global memory, as runs of floats.
+// Loading with 16-byte copies at any alignment, which a kernel that memory limits needs.
 //
-// They are always copied in aligned chunks of 16 bytes. A run that starts 1 to 3 floats into a
-// chunk is copied with those floats, and lies that much further along in shared memory. Runs that
-// are 4 apart have the same shift, whatever the leading dimension, so a thread finds its own once.
+// A tile keeps global memory's layout. A row that starts 1 to 3 floats into an aligned chunk of 16
+// bytes is copied with those floats, and so is shifted that far in shared memory. Rows that are 4
+// apart have the same shift, whatever the leading dimension, so a thread computes it once.
 #pragma once
 #include "device/sm80/ptx.cuh"
 
@@ -22,12 +22,12 @@ struct alignas(32) ShiftedTile {
     static constexpr bool K_CONTIGUOUS = K_CONTIGUOUS_;
     static constexpr int ROWS = K_CONTIGUOUS ? BLOCK_MN : BLOCK_K,
                          LENGTH = K_CONTIGUOUS ? BLOCK_K : BLOCK_MN;
-    // It leaves room for a shift, and keeps every run aligned to 32 bytes. Copies to runs that are
-    // not cost more than the bank conflicts that a pitch of LENGTH + 4 would avoid.
+    // The pitch leaves room for a shift, and keeps rows aligned to 32 bytes. Copies to unaligned
+    // rows would cost more than the bank conflicts that a pitch of LENGTH + 4 would avoid.
     static constexpr int PITCH = LENGTH + 8;
     float floats[ROWS * PITCH];
 
-    // How far it is to the element that is i along the side and q along k, given the runs' spacing.
+    // The offset of the element (i, q), where rows are `spacing` apart.
     template <typename Index>
     __device__ static Index offset(Index spacing, Index i, Index q) {
         return K_CONTIGUOUS ? i * spacing + q : q * spacing + i;
@@ -39,28 +39,28 @@ struct alignas(32) ShiftedTile {
     }
 };
 
-// The same chunk of runs that lie APART, in one panel after another along k. Zeros follow the end
-// of k, up to a multiple of 8. Past the side's edge a panel keeps whatever it held, which reaches
-// only sums that are never stored.
+// Copies the same chunk of rows that lie APART, in successive tiles along k. Zeros follow the end
+// of k, up to a multiple of 8. Past the end of m or n a tile keeps whatever it held, which affects
+// only outputs that are never stored.
 template <typename P, int APART>
 struct ChunkLoader {
-    static_assert(APART % 4 == 0, "the runs must have one shift");
-    int row, start, to; // the first run, where the chunk starts within it, and its place in a panel
+    static_assert(APART % 4 == 0, "the rows must have one shift");
+    int row, start, to; // the first row, the chunk's start within it, and its offset in a tile
     const float *from;
 
     __device__ ChunkLoader(const float *corner, int64_t ld, int first_row, int chunk)
         : row(first_row), start(4 * chunk - row_shift(corner, ld, row)),
           to(row * P::PITCH + 4 * chunk), from(corner + (row * ld + start)) {}
 
-    // `side` and `k` are what exists from the panel's corner on, which may be more than it holds.
-    __device__ void load_next(P &tile, int64_t ld, int side, int k, uint64_t policy) {
-        const int length = P::K_CONTIGUOUS ? k : side,
-                  rows = min(P::K_CONTIGUOUS ? side : k, int{P::ROWS});
+    // `mn` and `k` are how much of the operand is left from the tile's corner on.
+    __device__ void load_next(P &tile, int64_t ld, int mn, int k, uint64_t policy) {
+        const int length = P::K_CONTIGUOUS ? k : mn,
+                  rows = min(P::K_CONTIGUOUS ? mn : k, int{P::ROWS});
         const int padded_length = P::K_CONTIGUOUS ? (length + 7) & ~7 : length;
         const int padded_rows = P::K_CONTIGUOUS ? rows : (rows + 7) & ~7;
         const bool whole = start + 4 <= length && start < P::LENGTH;
         if (whole) {
-            const SharedAddress first = opaque_shared_address(tile.floats + to, side >> 31);
+            const SharedAddress first = opaque_shared_address(tile.floats + to, mn >> 31);
             const float *next = from;
 #pragma unroll
             for (int r = 0; r < P::ROWS; r += APART, next = opaque(next + APART * ld))
@@ -84,25 +84,24 @@ struct ChunkLoader {
 // One thread's share of the copying, when THREADS consecutive threads do it.
 template <typename P, int THREADS>
 struct ShiftedLoader {
-    static constexpr int LANES = power_of_two_from(P::LENGTH / 4); // along a run
+    static constexpr int LANES = power_of_two_from(P::LENGTH / 4); // along a row
 
     ChunkLoader<P, THREADS / LANES> body;
-    ChunkLoader<P, THREADS>
-        tail; // a shifted run needs one more chunk, if the lanes do not reach it
+    ChunkLoader<P, THREADS> tail; // the extra chunk that a shifted row may need
     int64_t ld;
-    int side;
+    int mn;
     uint64_t policy;
 
     __device__ static int thread() { return int(threadIdx.x % THREADS); }
 
-    __device__ ShiftedLoader(const float *corner, int64_t spacing, int side_left, bool read_once)
+    __device__ ShiftedLoader(const float *corner, int64_t spacing, int mn_left, bool read_once)
         : body(corner, spacing, thread() / LANES, thread() % LANES),
-          tail(corner, spacing, thread(), LANES), ld(spacing), side(side_left),
+          tail(corner, spacing, thread(), LANES), ld(spacing), mn(mn_left),
           policy(cache_policy(read_once)) {}
 
     __device__ void load_next(P &tile, int k) {
-        body.load_next(tile, ld, side, k, policy);
+        body.load_next(tile, ld, mn, k, policy);
         if (4 * LANES == P::LENGTH && tail.start < P::LENGTH)
-            tail.load_next(tile, ld, side, k, policy);
+            tail.load_next(tile, ld, mn, k, policy);
     }
 };

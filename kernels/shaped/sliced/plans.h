@@ -5,12 +5,12 @@
 #include "cost/cost.h"
 
 typedef struct rungs_sliced_block {
-    int wide, thin;           /* the tile, along C's longer side and its shorter */
+    int wide, thin;           /* the tile, along C's longer dimension and its shorter */
     int warp_wide, warp_thin; /* a warp's part of it */
-    int warps_k;              /* of warps that share a part, and take turns at k */
+    int warps_k;              /* warps that share a part, and divide its k */
     int block_k, stages;      /* of the pipeline */
     bool has_producers;       /* warps that only copy */
-    int blocks_per_sm;        /* blocks that its registers let a multiprocessor hold */
+    int blocks_per_sm;        /* as its registers allow */
     double speed;             /* of its multiplying, as a share of the peak: fitted */
 } rungs_sliced_block;
 

@@ -1,10 +1,10 @@
 // For products that are small, thin, or deep with a small C, and for batches of them. They have too
-// few large tiles to fill the GPU. So the tile is chosen to fit C, and k is cut too: among a
-// block's warps, and among blocks. cost/sliced.h lists the blocks, and cost/sliced.c chooses.
+// few large tiles to fill the GPU. So the tile is chosen to fit C, and k is divided too: among a
+// block's warps (sliced-K), and among blocks (split-K).
 //
-// The sums are made on the FP64 tensor cores, as in rung 8, and their parts are always added in the
-// same order. Up to 8 blocks can do that through each other's shared memory, as a cluster, so that
-// the whole product is one launch with no workspace (tile_sums.cuh).
+// It accumulates on the FP64 tensor cores, as rung 8 does, and always reduces partial sums in the
+// same order. A cluster of up to 8 blocks can reduce through distributed shared memory, so that the
+// whole product is one launch with no workspace (epilogue.cuh).
 #include "shaped/sliced/plans.h"
 
 #include "device/prefetch.cuh"
@@ -23,7 +23,7 @@ struct Params {
     rungs_problem p;
 };
 
-// An mma is 16 x 8, so C's wide side goes down it, and its thin side across.
+// An MMA is 16 x 8, so C's longer dimension goes down it, and its shorter one across.
 template <int VARIANT>
 struct Shape {
     static constexpr rungs_sliced_block B = RUNGS_SLICED_BLOCKS[VARIANT];
@@ -59,7 +59,7 @@ struct Block {
 // A block's share of the operands.
 struct Slice {
     const float *wide_corner, *thin_corner;
-    int wide, thin; // how much of each side is left, from the corner on
+    int wide, thin; // how much of m and n is left, from the corner on
     int steps, last_block_k;
 };
 
@@ -69,7 +69,7 @@ __device__ int k_left(const Slice &slice, int step) {
     return min(slice.steps - 1 - step, 2) * S::BLOCK_K + slice.last_block_k;
 }
 
-// Warps that have the same part of the tile are in different layers, and take turns at k.
+// WARPS_K warps have the same part of the tile, and take 8 k each in turn.
 template <typename S, typename B>
 struct Warp {
     using Wide = typename B::Wide;
@@ -85,8 +85,8 @@ struct Warp {
     int wide_offset, thin_offset; // of the lane's first floats in a stage
     double acc[DOWN][ACROSS][4] = {};
 
-    // Column g of an mma is column g / 2 + 4 (g % 2) of 8, so that a lane's sums lie 4 apart. The
-    // shuffles change nothing, but keep the compiler from working the places out again at each
+    // Column g of an MMA is column g / 2 + 4 (g % 2) of 8, so that a lane's outputs lie 4 apart.
+    // The shuffles change no value, but keep the compiler from recomputing the offsets at each
     // step.
     __device__ Warp(const Params &params, const Slice &slice)
         : has_outputs(wide < slice.wide && thin < slice.thin) {
@@ -127,7 +127,7 @@ struct Warp {
         }
     }
 
-    // The whole block calls this. The sums go to shared memory the way round of C.
+    // The whole block calls this. The accumulators go to shared memory in C's layout.
     template <typename TileEpilogue, int WIDE_STEP, int THIN_STEP>
     __device__ void finish(const Params &params, const BlockTile &tile, B &block) const {
         double *to = block.acc + (warp_k * TileEpilogue::PARTIAL_TILE + (wide + g) * WIDE_STEP +
@@ -143,7 +143,7 @@ struct Warp {
     }
 };
 
-// One of THREADS threads that fill stage after stage.
+// One of THREADS threads that fill the stages.
 template <typename B, int THREADS>
 struct StageLoader {
     ShiftedLoader<typename B::Wide, THREADS> wide;
@@ -159,8 +159,8 @@ struct StageLoader {
     }
 };
 
-// Rung 6's pipeline, whose first steps only copy. It starts sooner, and more such blocks fit on a
-// multiprocessor, so it suits a short slice.
+// Rung 6's pipeline, whose first steps only copy. It starts sooner, and more such blocks fit on an
+// SM, so it suits a short slice.
 template <typename S, typename B>
 __device__ void multistage_loop(const Params &params, const Slice &slice, B &block,
                                 Warp<S, B> &warp) {
@@ -181,7 +181,7 @@ __device__ void multistage_loop(const Params &params, const Slice &slice, B &blo
     }
 }
 
-// Rung 7's division of labour, which keeps the tensor cores busier through a long slice.
+// Rung 7's producers and consumers, which keep the tensor cores busier through a long slice.
 template <typename S, typename B>
 __device__ void warp_specialized_loop(const Params &params, const Slice &slice, B &block,
                                       Warp<S, B> &warp) {
@@ -241,7 +241,7 @@ __global__ __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM) void sliced(Params pa
         warp_specialized_loop(params, slice, block, warp);
     else
         multistage_loop(params, slice, block, warp);
-    __syncthreads(); // the sums take the place of the stages
+    __syncthreads(); // the accumulators reuse the stages' memory
 
     if (transposed)
         warp.template finish<typename B::TransposedEpilogue, 1, B::TransposedEpilogue::PITCH>(
@@ -301,7 +301,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
 
 RUNGS_KERNEL(sliced) = {
     .name = "sliced",
-    .idea = "for small, thin and deep products: tiles that fit C, and k cut into slices",
+    .idea = "for small, thin and deep products: tiles that fit C, and split-K",
     .math = "fp64-sum",
     .takes_batches = true,
     .missing = missing_fp64_mma,

@@ -1,6 +1,6 @@
-// Rung 8 with no part-empty wave. The whole waves of tiles are computed as there. The steps of the
-// tiles that are left are laid end to end, and every block takes an equal share of them, so that it
-// may end one tile and begin the next. A second kernel adds each tile's parts, in order of k.
+// Rung 8 with no part-empty wave. The whole waves of tiles are computed as there. The main-loop
+// steps of the remaining tiles are divided evenly among all blocks, so a block may finish one tile
+// and begin the next. A second kernel adds each tile's partial sums, in order of k.
 //
 // The idea is from Osama, Merrill, Cecka, Garland and Owens, "Stream-K" (2023).
 #include "device/follow_up.cuh"
@@ -27,12 +27,12 @@ struct Params {
         return work;
     }
 
-    // From each part to the next, either the block or the tile goes up by one.
+    // From each partial tile to the next, either the block or the tile goes up by one.
     __device__ double *partial(int block, int tile) const {
         return (double *)p.workspace + (int64_t)(block + tile) * TILE_OUTPUTS;
     }
 
-    // After its whole tiles, a block has two jobs, either of which may be empty.
+    // After its whole tiles, a block has two partial tiles, either of which may be empty.
     __device__ WorkTile work_at(int number) const {
         if (number < whole) return whole_tile(number);
         const int64_t start = blockIdx.x * share;
@@ -93,9 +93,9 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
 
 size_t workspace_bytes(const rungs_problem *p, const rungs_gpu *gpu) {
     const int tiles = count_tiles<Block::BLOCK_M, Block::BLOCK_N>(*p) * p->batch;
-    const size_t parts =
+    const size_t partials =
         p->plan.slices > 1 ? gpu->multiprocessors + min(tiles, gpu->multiprocessors) : 0;
-    return parts * TILE_OUTPUTS * sizeof(double);
+    return partials * TILE_OUTPUTS * sizeof(double);
 }
 
 } // namespace

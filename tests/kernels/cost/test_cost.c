@@ -40,7 +40,7 @@ static void test_kinds_of_shape(void) {
 
     const rungs_choice thin = automatic(sized(12, 5000, 3000), &HOPPER);
     expect_kernel(thin, "sliced");
-    EXPECT(thin.plan.rows == 16, "a tile that fits the thin side");
+    EXPECT(thin.plan.rows == 16, "a tile that fits the thin dimension");
     const rungs_choice small = automatic(sized(150, 150, 150), &HOPPER);
     EXPECT(small.plan.rows * small.plan.cols <= 32 * 32, "a small product has small tiles");
     EXPECT(small.workspace_bytes == 0, "a small product is one launch");
@@ -53,7 +53,7 @@ static void test_kinds_of_shape(void) {
     const rungs_plan plain = automatic(dot, &HOPPER).plan;
     dot.transa = true;
     EXPECT(automatic(dot, &HOPPER).plan.variant == plain.variant,
-           "a transposed line is the same line");
+           "a transposed vector is the same vector");
 
     rungs_problem batch = sized(40, 40, 40);
     batch.batch = 1000;
