@@ -18,10 +18,10 @@ target_link_libraries(sgemm-bench PRIVATE harness)
 
 # What scripts/compile links a user's file with. The library's objects are for a file that began as
 # a copy of one of its kernels.
-add_library(rungs_own STATIC plugin/intercept.c plugin/launches.c $<TARGET_OBJECTS:rungs>)
-target_include_directories(rungs_own SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-set_target_properties(rungs_own PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-add_dependencies(sgemm-bench rungs_own)
+add_library(rungs_plugin STATIC plugin/intercept.c plugin/launches.c $<TARGET_OBJECTS:rungs>)
+target_include_directories(rungs_plugin SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+set_target_properties(rungs_plugin PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+add_dependencies(sgemm-bench rungs_plugin)
 
 # And how it calls nvcc, a word to a line.
 set(nvcc ${CMAKE_CUDA_COMPILER})

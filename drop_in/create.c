@@ -7,7 +7,7 @@ static cublasStatus_t create(cublasHandle_t *handle, const void *caller, int maj
     const original cublas = find_original(caller, major);
     if (cublas.cublasCreate_v2 == NULL) return CUBLAS_STATUS_NOT_INITIALIZED;
     const cublasStatus_t status = cublas.cublasCreate_v2(handle);
-    if (status != CUBLAS_STATUS_SUCCESS || renew_shadow(*handle, &cublas)) return status;
+    if (status != CUBLAS_STATUS_SUCCESS || register_handle(*handle, &cublas)) return status;
     cublas.cublasDestroy_v2(*handle);
     return CUBLAS_STATUS_ALLOC_FAILED;
 }

@@ -2,16 +2,16 @@
 #include "serve.h"
 
 /* Gives the exported function `of`, its handle's shadow, in which cuBLAS's own `name` exists. */
-#define FIND_SHADOW(name)                                                                          \
-    shadow *of = shadow_of(handle, __builtin_return_address(0));                                   \
-    if (of == NULL) return CUBLAS_STATUS_ALLOC_FAILED;                                             \
-    if (of->cublas.name == NULL) return CUBLAS_STATUS_NOT_INITIALIZED
+#define FIND_STATE(name)                                                                           \
+    handle_state *state = state_of(handle, __builtin_return_address(0));                           \
+    if (state == NULL) return CUBLAS_STATUS_ALLOC_FAILED;                                          \
+    if (state->cublas.name == NULL) return CUBLAS_STATUS_NOT_INITIALIZED
 
 /* The end of each product's function: Rungs does `call`, or cuBLAS gets the same arguments. */
 #define SERVE_OR_PASS(name, ...)                                                                   \
-    FIND_SHADOW(name);                                                                             \
+    FIND_STATE(name);                                                                              \
     cublasStatus_t status;                                                                         \
-    return serve(of, &call, &status) ? status : of->cublas.name(handle, __VA_ARGS__)
+    return serve(state, &call, &status) ? status : state->cublas.name(handle, __VA_ARGS__)
 
 /* Every form gives these arguments the same names. */
 #define GEMM_ARGUMENTS transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc
@@ -108,9 +108,9 @@ BOTH_FORMS(GEMM_BATCHED_EX, cublasGemmStridedBatchedEx)
  * crashes on a handle from before cudaDeviceReset, of which only a little host memory is left to
  * free. */
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
-    FIND_SHADOW(cublasDestroy_v2);
-    const original cublas = of->cublas;
-    const bool was_reset = of->knows_context && !rungs_context_exists(&of->context);
-    destroy_shadow(of);
+    FIND_STATE(cublasDestroy_v2);
+    const original cublas = state->cublas;
+    const bool was_reset = state->knows_context && !rungs_context_exists(&state->context);
+    destroy_state(state);
     return was_reset ? CUBLAS_STATUS_SUCCESS : cublas.cublasDestroy_v2(handle);
 }

@@ -8,26 +8,26 @@
 #include "original.h"
 #include "rungs.h"
 
-typedef struct shadow {
+typedef struct handle_state {
     cublasHandle_t handle;
     original cublas;
     bool knows_context;
     rungs_cuda_context context;
-    struct shadow *next;
+    struct handle_state *next;
 
     pthread_mutex_t lock; /* for the rest: threads may share a cuBLAS handle, but not one of ours */
     rungs_handle rungs;   /* NULL until the GPU has been found suitable */
     bool gpu_is_unsuited;
-} shadow;
+} handle_state;
 
 /* For a handle that this copy of cuBLAS has just made. False if the host has no memory. */
-bool renew_shadow(cublasHandle_t handle, const original *cublas);
+bool register_handle(cublasHandle_t handle, const original *cublas);
 
 /* A handle that was made out of the drop-in's sight, as through dlsym, gets one here, with the
  * cuBLAS of its first caller. NULL if the host has no memory for that. */
-shadow *shadow_of(cublasHandle_t handle, const void *caller);
+handle_state *state_of(cublasHandle_t handle, const void *caller);
 
 /* Waits for the products that are using its workspaces, and frees those too. */
-void destroy_shadow(shadow *gone);
+void destroy_state(handle_state *state);
 
 #endif

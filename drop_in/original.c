@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Every cuBLAS has this function, and the drop-in does not. */
-static const char LANDMARK[] = "cublasGetStream_v2";
+static const char MARKER_SYMBOL[] = "cublasGetStream_v2";
 
 static void *open_loaded(const char *path) {
     return path != NULL ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -25,22 +25,22 @@ static int major_version_in(void *library) {
     return major;
 }
 
-static void *landmark_in(void *scope, int major) {
-    if (major == 0) return dlsym(scope, LANDMARK);
+static void *symbol_in(void *scope, int major) {
+    if (major == 0) return dlsym(scope, MARKER_SYMBOL);
     char version[32];
     snprintf(version, sizeof version, "libcublas.so.%d", major);
-    return dlvsym(scope, LANDMARK, version);
+    return dlvsym(scope, MARKER_SYMBOL, version);
 }
 
 /* As the loader does, this prefers a cuBLAS that the whole process can see to the caller's own, if
  * their symbols have one version. */
-static void *landmark_seen_from(const void *caller, int major) {
+static void *symbol_seen_from(const void *caller, int major) {
     void *library = open_library_at(caller);
-    if (library == NULL) return landmark_in(RTLD_DEFAULT, major);
-    void *own = landmark_in(library, major);
-    void *global = landmark_in(RTLD_DEFAULT, major != 0 ? major : major_version_in(library));
+    if (library == NULL) return symbol_in(RTLD_DEFAULT, major);
+    void *local = symbol_in(library, major);
+    void *global = symbol_in(RTLD_DEFAULT, major != 0 ? major : major_version_in(library));
     dlclose(library);
-    return global != NULL ? global : own;
+    return global != NULL ? global : local;
 }
 
 typedef struct search {
@@ -72,22 +72,22 @@ bool is_cublas_loaded(void) {
 }
 
 /* For a caller that a tail call has hidden. */
-static void *landmark_in_any(int major) {
-    void *landmark = NULL;
-    for (int i = 0; landmark == NULL && loaded_cublas(i) != NULL; i++) {
+static void *symbol_in_any(int major) {
+    void *symbol = NULL;
+    for (int i = 0; symbol == NULL && loaded_cublas(i) != NULL; i++) {
         void *library = open_loaded(loaded_cublas(i));
         if (library == NULL) continue;
-        landmark = landmark_in(library, major);
+        symbol = symbol_in(library, major);
         dlclose(library);
     }
-    return landmark;
+    return symbol;
 }
 
 /* RTLD_NEXT alone would not do: Python keeps each extension's libraries out of its sight. The
  * library is never closed, since its functions are kept. */
 original find_original(const void *caller, int major) {
-    void *landmark = landmark_seen_from(caller, major);
-    void *cublas = open_library_at(landmark != NULL ? landmark : landmark_in_any(major));
+    void *symbol = symbol_seen_from(caller, major);
+    void *cublas = open_library_at(symbol != NULL ? symbol : symbol_in_any(major));
     original found = {0};
     if (cublas == NULL) return found;
 #define LOOK_UP(name) *(void **)&found.name = dlsym(cublas, #name);

@@ -6,7 +6,7 @@
 #include "original.h"
 #include "settings.h"
 
-static const char *const descriptions[FATES] = {
+static const char *const descriptions[DISPATCH_RESULTS] = {
     [TAKEN] = "taken, with FP32 or FP64 sums",
     [TAKEN_BY_SPLIT] = "taken, by split-fp16",
     [FAILED] = "taken, but CUDA refused a launch",
@@ -14,7 +14,7 @@ static const char *const descriptions[FATES] = {
     [OTHER_MATH] = "passed: the math mode or compute type is not the default",
     [OTHER_ALGORITHM] = "passed: the algorithm is not the default",
     [SCALARS_ON_DEVICE] = "passed: alpha and beta are in device memory",
-    [FEWER_MULTIPROCESSORS] = "passed: the handle has a target count of multiprocessors",
+    [SM_COUNT_TARGET] = "passed: the handle has a target count of multiprocessors",
     [NO_PRODUCT] = "passed: there is nothing to multiply",
     [BAD_ARGUMENT] = "passed: an argument is not valid",
     [OVERLAPPING] = "passed: C overlaps A or B",
@@ -22,21 +22,21 @@ static const char *const descriptions[FATES] = {
     [NOT_LAUNCHED] = "passed: CUDA refused a launch",
 };
 
-static _Atomic unsigned long long counts[FATES], obstacles;
-static char obstacle[512];
+static _Atomic unsigned long long counts[DISPATCH_RESULTS], errors;
+static char first_error[512];
 
-void count_call(fate which) {
+void count_call(dispatch_result which) {
     counts[which]++;
 }
 
-void note_obstacle(const char *text) {
-    if (obstacles++ == 0) snprintf(obstacle, sizeof obstacle, "%s", text);
+void note_error(const char *text) {
+    if (errors++ == 0) snprintf(first_error, sizeof first_error, "%s", text);
 }
 
 static bool is_fork;
 
 static void forget_parent(void) {
-    for (int i = 0; i < FATES; i++) counts[i] = 0;
+    for (int i = 0; i < DISPATCH_RESULTS; i++) counts[i] = 0;
     is_fork = true;
 }
 
@@ -47,13 +47,13 @@ __attribute__((constructor)) static void watch_forks(void) {
 /* Every child inherits LD_PRELOAD, so one that has nothing to do with cuBLAS keeps quiet. */
 __attribute__((destructor)) static void print_report(void) {
     unsigned long long taken = 0, passed = 0;
-    for (int i = 0; i < FATES; i++) *(i <= FAILED ? &taken : &passed) += counts[i];
+    for (int i = 0; i < DISPATCH_RESULTS; i++) *(i <= FAILED ? &taken : &passed) += counts[i];
     if (taken + passed == 0 && (is_fork || !is_cublas_loaded())) return;
     if (!current_settings()->reports) return;
 
     fprintf(stderr, "rungs: took %llu call%s, and passed %llu to cuBLAS\n", taken,
             taken == 1 ? "" : "s", passed);
-    for (int i = 0; i < FATES; i++)
+    for (int i = 0; i < DISPATCH_RESULTS; i++)
         if (counts[i] > 0) fprintf(stderr, "rungs: %10llu %s\n", counts[i], descriptions[i]);
-    if (obstacle[0] != '\0') fprintf(stderr, "rungs: %s\n", obstacle);
+    if (first_error[0] != '\0') fprintf(stderr, "rungs: %s\n", first_error);
 }

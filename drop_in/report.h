@@ -2,7 +2,7 @@
 #ifndef DROP_IN_REPORT_H
 #define DROP_IN_REPORT_H
 
-typedef enum fate {
+typedef enum dispatch_result {
     TAKEN,
     TAKEN_BY_SPLIT,
     FAILED,
@@ -11,18 +11,18 @@ typedef enum fate {
     OTHER_MATH,
     OTHER_ALGORITHM,
     SCALARS_ON_DEVICE,
-    FEWER_MULTIPROCESSORS,
+    SM_COUNT_TARGET,
     NO_PRODUCT,
     BAD_ARGUMENT,
     OVERLAPPING,
     UNSUITED_GPU,
     NOT_LAUNCHED,
-    FATES
-} fate;
+    DISPATCH_RESULTS
+} dispatch_result;
 
-void count_call(fate which);
+void count_call(dispatch_result which);
 
 /* The library's own words for why it cannot run here. The first are kept. */
-void note_obstacle(const char *text);
+void note_error(const char *text);
 
 #endif

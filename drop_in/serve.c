@@ -15,21 +15,21 @@ enum {
 
 /* TF32 is faster than any kernel here, and pedantic math forbids their sums. Reading scalars from
  * the device would make the host wait, and would fix their values in a graph. */
-static fate judge_handle(const shadow *of, cudaStream_t *stream) {
-    const original *cublas = &of->cublas;
+static dispatch_result check_handle(const handle_state *state, cudaStream_t *stream) {
+    const original *cublas = &state->cublas;
     cublasMath_t math = CUBLAS_DEFAULT_MATH;
     cublasPointerMode_t pointers = CUBLAS_POINTER_MODE_HOST;
-    int multiprocessors = 0;
+    int sm_count = 0;
     if (cublas->cublasGetSmCountTarget == NULL) return UNSUITED_GPU; /* older than Hopper */
-    if (cublas->cublasGetStream_v2(of->handle, stream) != CUBLAS_STATUS_SUCCESS ||
-        cublas->cublasGetMathMode(of->handle, &math) != CUBLAS_STATUS_SUCCESS ||
-        cublas->cublasGetPointerMode_v2(of->handle, &pointers) != CUBLAS_STATUS_SUCCESS ||
-        cublas->cublasGetSmCountTarget(of->handle, &multiprocessors) != CUBLAS_STATUS_SUCCESS)
+    if (cublas->cublasGetStream_v2(state->handle, stream) != CUBLAS_STATUS_SUCCESS ||
+        cublas->cublasGetMathMode(state->handle, &math) != CUBLAS_STATUS_SUCCESS ||
+        cublas->cublasGetPointerMode_v2(state->handle, &pointers) != CUBLAS_STATUS_SUCCESS ||
+        cublas->cublasGetSmCountTarget(state->handle, &sm_count) != CUBLAS_STATUS_SUCCESS)
         return BAD_ARGUMENT;
     if ((math & ~OTHER_FLAGS) != CUBLAS_DEFAULT_MATH || current_settings()->forces_tf32)
         return OTHER_MATH;
     if (pointers != CUBLAS_POINTER_MODE_HOST) return SCALARS_ON_DEVICE;
-    return multiprocessors == 0 ? TAKEN : FEWER_MULTIPROCESSORS;
+    return sm_count == 0 ? TAKEN : SM_COUNT_TARGET;
 }
 
 /* `rows` and `cols` are those after the transpose. */
@@ -60,11 +60,12 @@ static bool output_overlaps_input(const product *p) {
            may_overlap(c, matrices(p, p->b, p->transb, p->k, p->n, p->ldb, p->stride_b));
 }
 
-static fate judge_call(const shadow *of, const product *call, cudaStream_t *stream) {
+static dispatch_result check_call(const handle_state *state, const product *call,
+                                  cudaStream_t *stream) {
     if (call->has_other_type) return NOT_FP32;
     if (call->has_other_compute_type) return OTHER_MATH;
     if (call->has_other_algorithm) return OTHER_ALGORITHM;
-    const fate by_handle = judge_handle(of, stream);
+    const dispatch_result by_handle = check_handle(state, stream);
     if (by_handle != TAKEN) return by_handle;
     if (call->alpha == NULL || call->beta == NULL) return BAD_ARGUMENT;
     const bool is_empty = call->m == 0 || call->n == 0 || call->k == 0 || call->batch == 0;
@@ -77,7 +78,7 @@ static fate judge_call(const shadow *of, const product *call, cudaStream_t *stre
 static rungs_status check_gpu(void) {
     const rungs_status status = rungs_check_support("fp64-mma");
     if (status != RUNGS_SUCCESS) {
-        note_obstacle(rungs_last_error());
+        note_error(rungs_last_error());
         return status;
     }
     int device = 0, fp64_slowdown = 0;
@@ -88,13 +89,14 @@ static rungs_status check_gpu(void) {
 
 /* A cuBLAS handle stays on one device, so its suitability is settled once. Any other failure, such
  * as no memory to load a kernel into, may not last. */
-static fate open_rungs(shadow *of) {
-    if (of->rungs != NULL) return TAKEN;
-    const rungs_status status = of->gpu_is_unsuited ? RUNGS_UNSUPPORTED : check_gpu();
-    of->gpu_is_unsuited = status == RUNGS_UNSUPPORTED || status == RUNGS_NO_GPU;
-    if (of->gpu_is_unsuited) return UNSUITED_GPU;
-    if (status != RUNGS_SUCCESS || rungs_create(&of->rungs) != RUNGS_SUCCESS) return NOT_LAUNCHED;
-    rungs_set_math(of->rungs, current_settings()->math);
+static dispatch_result open_rungs(handle_state *state) {
+    if (state->rungs != NULL) return TAKEN;
+    const rungs_status status = state->gpu_is_unsuited ? RUNGS_UNSUPPORTED : check_gpu();
+    state->gpu_is_unsuited = status == RUNGS_UNSUPPORTED || status == RUNGS_NO_GPU;
+    if (state->gpu_is_unsuited) return UNSUITED_GPU;
+    if (status != RUNGS_SUCCESS || rungs_create(&state->rungs) != RUNGS_SUCCESS)
+        return NOT_LAUNCHED;
+    rungs_set_math(state->rungs, current_settings()->math);
     return TAKEN;
 }
 
@@ -118,26 +120,26 @@ static rungs_status multiply(rungs_handle rungs, const product *p) {
                                        p->ldc, p->stride_c, p->batch);
 }
 
-static fate take(shadow *of, const product *call, cudaStream_t stream) {
-    const fate opened = open_rungs(of);
+static dispatch_result take(handle_state *state, const product *call, cudaStream_t stream) {
+    const dispatch_result opened = open_rungs(state);
     if (opened != TAKEN) return opened;
-    rungs_set_stream(of->rungs, stream);
-    const rungs_status status = multiply(of->rungs, call);
+    rungs_set_stream(state->rungs, stream);
+    const rungs_status status = multiply(state->rungs, call);
     if (status == RUNGS_SUCCESS)
-        return strcmp(rungs_last_kernel(of->rungs), "split-fp16") == 0 ? TAKEN_BY_SPLIT : TAKEN;
+        return strcmp(rungs_last_kernel(state->rungs), "split-fp16") == 0 ? TAKEN_BY_SPLIT : TAKEN;
     if (status == RUNGS_BAD_ARGUMENT) return BAD_ARGUMENT; /* cuBLAS has its own status for it */
-    note_obstacle(rungs_last_error());
+    note_error(rungs_last_error());
     const bool needs_old_c = *(const float *)call->beta != 0.0f;
-    return needs_old_c && rungs_may_have_written(of->rungs) ? FAILED : NOT_LAUNCHED;
+    return needs_old_c && rungs_may_have_written(state->rungs) ? FAILED : NOT_LAUNCHED;
 }
 
-bool serve(shadow *of, const product *call, cublasStatus_t *status) {
+bool serve(handle_state *state, const product *call, cublasStatus_t *status) {
     cudaStream_t stream = NULL;
-    fate result = judge_call(of, call, &stream);
+    dispatch_result result = check_call(state, call, &stream);
     if (result == TAKEN) {
-        pthread_mutex_lock(&of->lock);
-        result = take(of, call, stream);
-        pthread_mutex_unlock(&of->lock);
+        pthread_mutex_lock(&state->lock);
+        result = take(state, call, stream);
+        pthread_mutex_unlock(&state->lock);
     }
     count_call(result);
     *status = result == FAILED ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;

@@ -21,6 +21,6 @@ typedef struct product {
 } product;
 
 /* False if cuBLAS must do it. Otherwise *status is what to return. */
-bool serve(shadow *of, const product *call, cublasStatus_t *status);
+bool serve(handle_state *state, const product *call, cublasStatus_t *status);
 
 #endif

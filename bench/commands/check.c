@@ -8,34 +8,34 @@
 #include "verify/verify.h"
 
 /* Every fifth is large enough to fill a big GPU with the largest tiles. */
-static test_case random_case(uint64_t *state, int index, const family_list *inputs) {
+static test_case random_case(uint64_t *state, int index, const distribution_list *inputs) {
     problem p = random_of_any_routine(state, index, index % 5 == 4 ? 4200 : 400, 40);
     p.input = inputs->at[scramble(p.seed) % inputs->count];
     return (test_case){.name = "random shape", .problem = p};
 }
 
-static void run_case(gpu *g, const test_case *c, const contender_list *kernels, verdict *verdicts) {
-    trial t;
+static void run_case(gpu *g, const test_case *c, const candidate_list *kernels, verdict *verdicts) {
+    device_operands d;
     message why;
-    if (!trial_create(&t, &c->problem, !c->has_answer, &why)) {
+    if (!device_operands_create(&d, &c->problem, !c->has_answer, &why)) {
         skip_all(&why, kernels->count, verdicts);
         clear_progress();
         printf("skipped: %s, %s: %s\n", c->name, problem_title(&c->problem).text, why.text);
         return;
     }
     if (c->has_answer) {
-        fill_with_formulas(g, &t, c->inputs);
-        verify_answer(g, &t, &c->answer, kernels->at, kernels->count, verdicts);
+        fill_with_formulas(g, &d, c->inputs);
+        verify_answer(g, &d, &c->answer, kernels->at, kernels->count, verdicts);
     } else {
-        verify(g, &t, kernels->at, kernels->count, verdicts);
+        verify(g, &d, kernels->at, kernels->count, verdicts);
     }
-    trial_destroy(&t);
+    device_operands_destroy(&d);
     for (int i = 0; i < kernels->count && c->needs_fp32; i++)
         if (verdicts[i].outcome == OUTCOME_WRONG && !is_full_precision(kernels->at[i].math))
             verdicts[i].outcome = OUTCOME_SKIPPED;
 }
 
-static void print_fault(const test_case *c, const contender *who, const verdict *v) {
+static void print_fault(const test_case *c, const candidate *who, const verdict *v) {
     clear_progress();
     printf("%s: %s on %s, %s: %s\n", outcome_name(v->outcome), who->name, c->name,
            problem_title(&c->problem).text, v->detail.text);
@@ -46,8 +46,8 @@ static void print_fault(const test_case *c, const contender *who, const verdict 
                problem_flags(&c->problem).text);
 }
 
-int command_check(gpu *g, const options *chosen, const contender_list *kernels) {
-    int totals[MAX_CONTENDERS][OUTCOME_SKIPPED + 1] = {{0}};
+int command_check(gpu *g, const options *chosen, const candidate_list *kernels) {
+    int totals[MAX_CANDIDATES][OUTCOME_SKIPPED + 1] = {{0}};
     bool any_fault = false, any_run = false;
     uint64_t state = chosen->common.seed;
     const int fixed = fixed_case_count(), count = fixed + chosen->random_shapes;
@@ -55,7 +55,7 @@ int command_check(gpu *g, const options *chosen, const contender_list *kernels) 
         const test_case c =
             index < fixed ? fixed_case(index) : random_case(&state, index - fixed, &chosen->inputs);
         const message title = problem_title(&c.problem);
-        verdict verdicts[MAX_CONTENDERS];
+        verdict verdicts[MAX_CANDIDATES];
         show_progress(index, count, title.text, c.name);
         nvtxRangePushA(title.text);
         run_case(g, &c, kernels, verdicts);

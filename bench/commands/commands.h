@@ -5,17 +5,17 @@
 #include "gpu/candidate.h"
 #include "options/options.h"
 
-struct own_kernel;
+struct user_kernel;
 
 /* Also `accuracy`, which is a sweep with other defaults, briefer timing and its own table. The
  * user's own kernels have been timed already. */
-int command_sweep(gpu *g, const options *chosen, const contender_list *kernels,
-                  const struct own_kernel *own, int own_count);
+int command_sweep(gpu *g, const options *chosen, const candidate_list *kernels,
+                  const struct user_kernel *user, int user_count);
 
-int command_check(gpu *g, const options *chosen, const contender_list *kernels);
+int command_check(gpu *g, const options *chosen, const candidate_list *kernels);
 
 /* A user's file runs in this very process, where a profiler or a debugger sees it. */
-int command_once(gpu *g, const options *chosen, const contender_list *kernels);
+int command_once(gpu *g, const options *chosen, const candidate_list *kernels);
 
 /* Opens the GPU itself, since it has something to show without one. */
 int command_info(const options *chosen);

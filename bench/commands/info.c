@@ -27,23 +27,23 @@ static void print_gpu(const gpu *g) {
     printf("memory     %.1f GiB, %.1f free; L2 %.0f MiB\n", (double)total / 0x1p30,
            (double)available / 0x1p30, gpu_attribute(g, cudaDevAttrL2CacheSize) / 0x1p20);
     printf("peak FP32  %.1f TFLOP/s (%d multiprocessors x %d lanes x 2 x %.3f GHz)\n",
-           peak.fp32_tflops, peak.multiprocessors, peak.fp32_lanes, peak.ghz);
+           peak.fp32_tflops, peak.sm_count, peak.fp32_lanes, peak.ghz);
     printf("peak copy  %.0f GB/s, read and written together\n", peak.gbs);
 }
 
 /* One small product uses cuRAND, cuBLAS and every kernel. */
 static int try_kernels(gpu *g) {
-    const contender_list all = all_contenders();
+    const candidate_list all = all_candidates();
     const problem p = {.size = {65, 33, 17}, .alpha = 1};
-    verdict verdicts[MAX_CONTENDERS];
-    trial t;
+    verdict verdicts[MAX_CANDIDATES];
+    device_operands d;
     message why;
-    if (!trial_create(&t, &p, true, &why)) {
+    if (!device_operands_create(&d, &p, true, &why)) {
         complain("even a small product %s", why.text);
         return EXIT_UNUSABLE_GPU;
     }
-    verify(g, &t, all.at, all.count, verdicts);
-    trial_destroy(&t);
+    verify(g, &d, all.at, all.count, verdicts);
+    device_operands_destroy(&d);
 
     int code = EXIT_OK;
     for (int i = 0; i < all.count; i++) {

@@ -9,7 +9,7 @@
 #include "user/user_kernels.h"
 
 static void list_kernels(void) {
-    const contender_list all = all_contenders();
+    const candidate_list all = all_candidates();
     printf("%-18s %-10s %s\n", "kernel", "math", "idea");
     for (int i = 0; i < all.count; i++)
         printf("%-18s %-10s %s\n", all.at[i].name, all.at[i].math, all.at[i].idea);
@@ -23,7 +23,8 @@ static void list_problems(const options *chosen) {
     }
 }
 
-static int run_suite(const options *chosen, const contender_list *kernels, const own_kernel *own) {
+static int open_gpu_and_run(const options *chosen, const candidate_list *kernels,
+                            const user_kernel *user) {
     gpu g;
     int code = gpu_open(&g, chosen->device);
     if (code != EXIT_OK) return code;
@@ -33,7 +34,7 @@ static int run_suite(const options *chosen, const contender_list *kernels, const
     else if (chosen->command == COMMAND_ONCE)
         code = command_once(&g, chosen, kernels);
     else
-        code = command_sweep(&g, chosen, kernels, own, chosen->own_count);
+        code = command_sweep(&g, chosen, kernels, user, chosen->user_count);
     gpu_close(&g);
     return code;
 }
@@ -49,31 +50,31 @@ static bool can_write(const options *chosen) {
     return false;
 }
 
-static int run_on_gpu(const options *chosen, const contender_list *kernels) {
-    static own_kernel own[MAX_OWN_FILES];
-    if (chosen->own_count == 0 || chosen->command == COMMAND_ONCE)
-        return run_suite(chosen, kernels, own);
+static int run_on_gpu(const options *chosen, const candidate_list *kernels) {
+    static user_kernel user[MAX_USER_FILES];
+    if (chosen->user_count == 0 || chosen->command == COMMAND_ONCE)
+        return open_gpu_and_run(chosen, kernels, user);
     if (!can_write(chosen)) return EXIT_USAGE;
     catch_interrupts();
-    int code = try_own_kernels(chosen, own);
+    int code = try_user_kernels(chosen, user);
     if (chosen->command == COMMAND_CHECK) {
-        if (code == EXIT_OK) code = code_of_check(own, chosen->own_count);
-    } else if (code == EXIT_OK || own[0].row_count > 0) { /* Ctrl-C keeps what was timed */
-        code = run_suite(chosen, kernels, own);
+        if (code == EXIT_OK) code = code_of_check(user, chosen->user_count);
+    } else if (code == EXIT_OK || user[0].row_count > 0) { /* Ctrl-C keeps what was timed */
+        code = open_gpu_and_run(chosen, kernels, user);
     }
-    free_own_kernels(own, chosen->own_count);
+    free_user_kernels(user, chosen->user_count);
     return interrupted() ? EXIT_INTERRUPTED : code;
 }
 
 static int run_command(int argc, char **argv, options *chosen) {
-    contender_list kernels;
+    candidate_list kernels;
     message why;
     if (!parse_options(argc, (const char *const *)argv, chosen, &why) ||
-        !choose_contenders(chosen->kernels, &kernels, &why)) {
+        !choose_candidates(chosen->kernels, &kernels, &why)) {
         complain("%s (see --help)", why.text);
         return EXIT_USAGE;
     }
-    if (chosen->command == COMMAND_ACCURACY && chosen->kernels == NULL) kernels = all_contenders();
+    if (chosen->command == COMMAND_ACCURACY && chosen->kernels == NULL) kernels = all_candidates();
     if (chosen->command != COMMAND_CHECK && chosen->kernels == NULL) leave_out_shaped(&kernels);
     if (chosen->shapes.count > 0)
         fprintf(stderr, "%s: %s\n", sources_name(&chosen->sources).text,

@@ -6,51 +6,51 @@
 #include "user/loaded.h"
 #include "verify/verify.h"
 
-static void call_once(gpu *g, trial *t, const contender *who, verdict *v) {
-    verify(g, t, who, 1, v);
+static void call_once(gpu *g, device_operands *d, const candidate *who, verdict *v) {
+    verify(g, d, who, 1, v);
     if (v->outcome != OUTCOME_OK) return;
-    refill(g, t, MATRIX_C);
+    refill(g, d, MATRIX_C);
     nvtxRangePushA("once");
     nvtxRangePushA(who->name);
-    const attempt call = gpu_finish_call(g, who->run(who, g, t));
+    const call_status call = gpu_finish_call(g, who->run(who, g, d));
     nvtxRangePop();
     nvtxRangePop();
     v->outcome = call.outcome;
     if (call.outcome != OUTCOME_OK) explain(&v->detail, "%s", call.reason);
 }
 
-static int call_each(gpu *g, const options *chosen, const contender_list *kernels) {
+static int call_each(gpu *g, const options *chosen, const candidate_list *kernels) {
     for (int index = 0; index < problem_count(chosen); index++) {
         const problem p = problem_at(chosen, index);
         const message title = problem_and_input(&p);
-        trial t;
+        device_operands d;
         verdict v = {OUTCOME_OK};
-        if (!trial_create(&t, &p, true, &v.detail)) {
+        if (!device_operands_create(&d, &p, true, &v.detail)) {
             complain("%s %s", title.text, v.detail.text);
             return EXIT_USAGE;
         }
         nvtxRangePushA(title.text);
         for (int i = 0; i < kernels->count && v.outcome == OUTCOME_OK; i++) {
-            call_once(g, &t, &kernels->at[i], &v);
+            call_once(g, &d, &kernels->at[i], &v);
             printf("%s, %s, on %s: %s%s%s\n", kernels->at[i].name, title.text, g->name,
                    outcome_name(v.outcome), v.detail.text[0] ? ": " : "", v.detail.text);
         }
         nvtxRangePop();
-        trial_destroy(&t);
+        device_operands_destroy(&d);
         if (interrupted()) return EXIT_INTERRUPTED;
         if (v.outcome != OUTCOME_OK) return is_fault(v.outcome) ? EXIT_WRONG : EXIT_USAGE;
     }
     return EXIT_OK;
 }
 
-int command_once(gpu *g, const options *chosen, const contender_list *kernels) {
-    if (chosen->own_count == 0) return call_each(g, chosen, kernels);
-    loaded_kernel own;
+int command_once(gpu *g, const options *chosen, const candidate_list *kernels) {
+    if (chosen->user_count == 0) return call_each(g, chosen, kernels);
+    loaded_kernel user;
     message why;
-    if (!load_kernel(chosen->own_files[0], &own, &why)) {
+    if (!load_kernel(chosen->user_files[0], &user, &why)) {
         complain("%s", why.text);
         return EXIT_USAGE;
     }
-    share_stream(g, &own);
-    return call_each(g, chosen, &(contender_list){{own.contender}, 1});
+    share_stream(g, &user);
+    return call_each(g, chosen, &(candidate_list){{user.candidate}, 1});
 }

@@ -11,11 +11,11 @@
 #include "sweep/sweep.h"
 #include "user/report.h"
 
-typedef struct ledger {
+typedef struct sweep_log {
     const options *chosen;
-    const own_kernel *own;
-    int own_count;
-    contender kernels[MAX_OWN_FILES + MAX_CONTENDERS]; /* the user's own first */
+    const user_kernel *user;
+    int user_count;
+    candidate kernels[MAX_USER_FILES + MAX_CANDIDATES]; /* the user's own first */
     int kernel_count;
     run_facts facts;
     output out;
@@ -23,7 +23,7 @@ typedef struct ledger {
     int row_count, row_capacity;
     message write_error;
     bool any_fault, any_run;
-} ledger;
+} sweep_log;
 
 static bool is_accuracy(const options *chosen) {
     return chosen->command == COMMAND_ACCURACY;
@@ -35,26 +35,26 @@ static bool is_workload(const options *chosen) {
 
 /* Where cuBLAS gives way on a hard input is one of the things that `accuracy` is there to find. */
 static bool record(void *context, const row *r) {
-    ledger *l = context;
+    sweep_log *s = context;
     const bool excused =
-        is_accuracy(l->chosen) && is_cublas(r->who) && is_wrong_only_on_input(&r->verdict);
-    l->any_fault |= is_fault(r->verdict.outcome) && !excused;
-    l->any_run |= has_run(r->verdict.outcome);
-    if (!output_row(&l->out, &l->facts, r, &l->write_error)) return false;
-    if (l->row_count == l->row_capacity) {
-        l->row_capacity += l->row_capacity / 2 + 64;
-        l->rows = resize_array(l->rows, l->row_capacity, sizeof *l->rows);
+        is_accuracy(s->chosen) && is_cublas(r->who) && is_wrong_only_on_input(&r->verdict);
+    s->any_fault |= is_fault(r->verdict.outcome) && !excused;
+    s->any_run |= has_run(r->verdict.outcome);
+    if (!output_row(&s->out, &s->facts, r, &s->write_error)) return false;
+    if (s->row_count == s->row_capacity) {
+        s->row_capacity += s->row_capacity / 2 + 64;
+        s->rows = resize_array(s->rows, s->row_capacity, sizeof *s->rows);
     }
-    l->rows[l->row_count++] = *r;
+    s->rows[s->row_count++] = *r;
     return true;
 }
 
-static bool record_own_rows(ledger *l) {
-    for (int i = 0; i < l->own_count; i++) {
-        for (int j = 0; j < l->own[i].row_count; j++) {
-            row r = l->own[i].rows[j];
-            r.who = &l->kernels[i];
-            if (!record(l, &r)) return false;
+static bool record_user_rows(sweep_log *s) {
+    for (int i = 0; i < s->user_count; i++) {
+        for (int j = 0; j < s->user[i].row_count; j++) {
+            row r = s->user[i].rows[j];
+            r.who = &s->kernels[i];
+            if (!record(s, &r)) return false;
         }
     }
     return true;
@@ -65,62 +65,62 @@ static int by_problem_and_kernel(const void *left, const void *right) {
     return a->index != b->index ? a->index - b->index : (int)(a->who - b->who);
 }
 
-static void print_rows(const ledger *l) {
-    const int count = l->row_count;
+static void print_rows(const sweep_log *s) {
+    const int count = s->row_count;
     if (count == 0) return;
-    qsort(l->rows, count, sizeof *l->rows, by_problem_and_kernel);
-    if (is_accuracy(l->chosen))
-        print_accuracy_table(&l->facts, l->rows, count, l->kernel_count);
-    else if (is_workload(l->chosen))
-        print_workload(&l->facts, l->chosen, l->kernels, l->kernel_count, l->rows, count);
+    qsort(s->rows, count, sizeof *s->rows, by_problem_and_kernel);
+    if (is_accuracy(s->chosen))
+        print_accuracy_table(&s->facts, s->rows, count, s->kernel_count);
+    else if (is_workload(s->chosen))
+        print_workload(&s->facts, s->chosen, s->kernels, s->kernel_count, s->rows, count);
     else
-        print_table(&l->facts, l->rows, count);
-    for (int i = 0; i < l->own_count; i++) print_standing(&l->own[i], &l->facts, l->rows, count);
-    if (l->own_count > 0) putchar('\n');
-    if (l->out.rows > 0)
-        printf("Wrote %d row%s to %s\n", l->out.rows, plural(l->out.rows), l->out.path);
-    else if (!l->any_run)
-        printf("Left %s as it was\n", l->out.path);
+        print_table(&s->facts, s->rows, count);
+    for (int i = 0; i < s->user_count; i++) print_ranking(&s->user[i], &s->facts, s->rows, count);
+    if (s->user_count > 0) putchar('\n');
+    if (s->out.rows > 0)
+        printf("Wrote %d row%s to %s\n", s->out.rows, plural(s->out.rows), s->out.path);
+    else if (!s->any_run)
+        printf("Left %s as it was\n", s->out.path);
 }
 
-static int report(const gpu *g, const ledger *l) {
+static int report(const gpu *g, const sweep_log *s) {
     clear_progress();
-    print_rows(l);
-    if (l->write_error.text[0] != '\0') {
-        complain("%s", l->write_error.text);
+    print_rows(s);
+    if (s->write_error.text[0] != '\0') {
+        complain("%s", s->write_error.text);
         return EXIT_USAGE;
     }
     if (g->lost)
         complain("a kernel faulted, and CUDA cannot go on after that; leave it out with --kernels");
-    if (l->any_fault) complain("at least one kernel was wrong or failed, and has no speed figure");
+    if (s->any_fault) complain("at least one kernel was wrong or failed, and has no speed figure");
     if (interrupted()) return EXIT_INTERRUPTED;
-    if (l->any_fault) return EXIT_WRONG;
-    if (l->any_run) return EXIT_OK;
+    if (s->any_fault) return EXIT_WRONG;
+    if (s->any_run) return EXIT_OK;
     complain("nothing was timed: every row is unsupported or skipped");
     return EXIT_USAGE;
 }
 
-int command_sweep(gpu *g, const options *chosen, const contender_list *kernels,
-                  const own_kernel *own, int own_count) {
-    ledger l = {chosen, own, own_count, .any_fault = any_is_flawed(own, own_count)};
-    for (int i = 0; i < own_count; i++)
-        l.kernels[l.kernel_count++] = (contender){own[i].name, "", own[i].declared.math};
-    for (int i = 0; i < kernels->count; i++) l.kernels[l.kernel_count++] = kernels->at[i];
-    l.facts = (run_facts){g->name, installed_versions(), is_accuracy(chosen) ? "accuracy" : "sweep",
+int command_sweep(gpu *g, const options *chosen, const candidate_list *kernels,
+                  const user_kernel *user, int user_count) {
+    sweep_log s = {chosen, user, user_count, .any_fault = any_is_flawed(user, user_count)};
+    for (int i = 0; i < user_count; i++)
+        s.kernels[s.kernel_count++] = (candidate){user[i].name, "", user[i].declared.math};
+    for (int i = 0; i < kernels->count; i++) s.kernels[s.kernel_count++] = kernels->at[i];
+    s.facts = (run_facts){g->name, installed_versions(), is_accuracy(chosen) ? "accuracy" : "sweep",
                           chosen->warm_cache, chosen->sustained};
-    l.facts.gpu_id = g->id;
-    l.facts.peak = gpu_peak_rates(g);
+    s.facts.gpu_id = g->id;
+    s.facts.peak = gpu_peak_rates(g);
     const time_t now = time(NULL);
-    strftime(l.facts.started, sizeof l.facts.started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+    strftime(s.facts.started, sizeof s.facts.started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
 
-    if (!output_open(&l.out, chosen->out, l.facts.command, &l.write_error)) return report(g, &l);
-    if (record_own_rows(&l) && !sweep_problems(g, chosen, l.kernels + own_count, kernels->count, 0,
-                                               problem_count(chosen), (row_taker){record, &l}))
-        l.any_fault = true;
-    const int code = report(g, &l);
-    free(l.rows);
+    if (!output_open(&s.out, chosen->out, s.facts.command, &s.write_error)) return report(g, &s);
+    if (record_user_rows(&s) && !sweep_problems(g, chosen, s.kernels + user_count, kernels->count,
+                                                0, problem_count(chosen), (row_sink){record, &s}))
+        s.any_fault = true;
+    const int code = report(g, &s);
+    free(s.rows);
     const bool ended_well = code == EXIT_OK && stdout_is_written();
-    if (output_close(&l.out, ended_well, &l.write_error)) return code;
-    complain("%s", l.write_error.text);
+    if (output_close(&s.out, ended_well, &s.write_error)) return code;
+    complain("%s", s.write_error.text);
     return EXIT_USAGE;
 }

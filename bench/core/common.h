@@ -1,6 +1,6 @@
 /* What every part of the harness shares: exit codes, outcomes, and messages for the user. */
-#ifndef BENCH_COMMON_H
-#define BENCH_COMMON_H
+#ifndef BENCH_CORE_COMMON_H
+#define BENCH_CORE_COMMON_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -37,10 +37,10 @@ typedef struct message {
 } message;
 
 /* How a call went. Unless the outcome is OUTCOME_OK, there is a reason. */
-typedef struct attempt {
+typedef struct call_status {
     enum outcome outcome;
     const char *reason;
-} attempt;
+} call_status;
 
 const char *outcome_name(outcome value);
 
@@ -54,8 +54,8 @@ static inline bool has_run(outcome value) {
 }
 
 /* A NULL reason is no failure. */
-static inline attempt failed_if(const char *reason) {
-    const attempt result = {reason == NULL ? OUTCOME_OK : OUTCOME_FAILED, reason};
+static inline call_status failed_if(const char *reason) {
+    const call_status result = {reason == NULL ? OUTCOME_OK : OUTCOME_FAILED, reason};
     return result;
 }
 

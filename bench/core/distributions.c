@@ -4,25 +4,27 @@
 
 #include "core/names.h"
 
-const char *const input_names[INPUT_FAMILIES] = {
+const char *const input_names[DISTRIBUTIONS] = {
     "signed", "positive",  "normal", "log-normal", "softmax",   "graded", "graded-rows", "outlier",
     "sparse", "subnormal", "huge",   "non-finite", "scattered", "ramp",   "zeros"};
 
-static family_list families_before(input_family end) {
-    family_list families = {.count = 0};
-    for (input_family f = INPUT_SIGNED; f < end; f++) families.at[families.count++] = f;
-    return families;
+static distribution_list distributions_before(input_distribution end) {
+    distribution_list distributions = {.count = 0};
+    for (input_distribution f = INPUT_SIGNED; f < end; f++)
+        distributions.at[distributions.count++] = f;
+    return distributions;
 }
 
-family_list random_families(void) {
-    return families_before(INPUT_RAMP);
+distribution_list random_distributions(void) {
+    return distributions_before(INPUT_RAMP);
 }
 
-bool parse_families(const char *text, family_list *families, message *why) {
-    *families = families_before(INPUT_FAMILIES);
+bool parse_distributions(const char *text, distribution_list *distributions, message *why) {
+    *distributions = distributions_before(DISTRIBUTIONS);
     if (strcasecmp(text, "all") == 0) return true;
-    int picked[INPUT_FAMILIES];
-    families->count = pick_names("--input", text, input_names, INPUT_FAMILIES, picked, why);
-    for (int i = 0; i < families->count; i++) families->at[i] = (input_family)picked[i];
-    return families->count > 0;
+    int picked[DISTRIBUTIONS];
+    distributions->count = pick_names("--input", text, input_names, DISTRIBUTIONS, picked, why);
+    for (int i = 0; i < distributions->count; i++)
+        distributions->at[i] = (input_distribution)picked[i];
+    return distributions->count > 0;
 }

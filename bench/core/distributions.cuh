@@ -9,7 +9,7 @@
 // An entry of op(A) or op(B). `outer` is A's row or B's column, and `depth` runs along k.
 struct Entry {
     bool in_a;
-    int64_t outer, depth;
+    int64_t mn, k;
     uint64_t state; // of its own random numbers
 };
 
@@ -41,16 +41,16 @@ __device__ inline float sparse_entry(Entry &e) {
 }
 
 __device__ inline float graded_entry(Entry &e) {
-    const int exponent = (int)(e.depth % 61) - 30;
+    const int exponent = (int)(e.k % 61) - 30;
     return ldexpf(draw_normal(e), e.in_a ? exponent : -exponent);
 }
 
 __device__ inline float graded_rows_entry(Entry &e) {
-    return ldexpf(draw_normal(e), (int)(e.outer % 81) - 40);
+    return ldexpf(draw_normal(e), (int)(e.mn % 81) - 40);
 }
 
 __device__ inline float outlier_entry(Entry &e, const shape &size) {
-    if (e.depth != size.k / 2) return draw_normal(e);
+    if (e.k != size.k / 2) return draw_normal(e);
     return e.in_a ? 1e15f : 0.0f;
 }
 
@@ -61,11 +61,11 @@ __device__ inline float subnormal_entry(Entry &e) {
 __device__ inline float huge_entry(Entry &e, const shape &size) {
     const float value = draw_signed(e);
     if (!e.in_a) return value * 0x1p-100f;
-    return e.depth == e.outer % size.k ? copysignf(FLT_MAX, value) : value * FLT_MAX;
+    return e.k == e.mn % size.k ? copysignf(FLT_MAX, value) : value * FLT_MAX;
 }
 
 // An Inf or a NaN spoils a whole row or column of C, so at most a quarter of each hold one.
-__device__ inline int spoiled_lines(const shape &size, bool in_a) {
+__device__ inline int non_finite_count(const shape &size, bool in_a) {
     if (size.m < 4 && size.n < 4) return in_a == (size.m >= size.n);
     const int quarter = (in_a ? size.m : size.n) / 4;
     return quarter < 3 ? quarter : 3;
@@ -73,24 +73,24 @@ __device__ inline int spoiled_lines(const shape &size, bool in_a) {
 
 // +Inf at the start of k, -Inf in its middle and NaN at its end, each in a line of its own.
 __device__ inline float non_finite_entry(Entry &e, const shape &size) {
-    const int64_t lines = e.in_a ? size.m : size.n, spoiled = spoiled_lines(size, e.in_a);
-    for (int64_t i = 0; i < spoiled; i++) {
-        if (e.outer != (2 * i + 1) * lines / (2 * spoiled) || e.depth != i * (size.k - 1) / 2)
-            continue;
+    const int64_t extent = e.in_a ? size.m : size.n, count = non_finite_count(size, e.in_a);
+    for (int64_t i = 0; i < count; i++) {
+        if (e.mn != (2 * i + 1) * extent / (2 * count) || e.k != i * (size.k - 1) / 2) continue;
         if (i == 2) return NAN;
         return i == 0 ? INFINITY : -INFINITY;
     }
-    return e.outer == 0 && e.depth == 0 ? 0.0f : draw_signed(e); // the zero meets the other's +Inf
+    return e.mn == 0 && e.k == 0 ? 0.0f : draw_signed(e); // the zero meets the other's +Inf
 }
 
 // A sum of zero in a row with a tiny entry is one that the split's guard cannot vouch for.
 __device__ inline float scattered_entry(Entry &e, const shape &size) {
-    if (e.in_a && e.outer % 128 == 0 && e.depth == e.outer / 128 % size.k) return 0x1p-40f;
-    return !e.in_a && e.outer % 11 == 0 ? 0.0f : draw_signed(e);
+    if (e.in_a && e.mn % 128 == 0 && e.k == e.mn / 128 % size.k) return 0x1p-40f;
+    return !e.in_a && e.mn % 11 == 0 ? 0.0f : draw_signed(e);
 }
 
-__device__ inline float family_entry(input_family family, const shape &size, Entry e) {
-    switch (family) {
+__device__ inline float distribution_entry(input_distribution distribution, const shape &size,
+                                           Entry e) {
+    switch (distribution) {
     case INPUT_LOG_NORMAL: return log_normal_entry(e);
     case INPUT_SOFTMAX: return softmax_entry(e);
     case INPUT_GRADED: return graded_entry(e);

@@ -1,10 +1,10 @@
 /* The families of input. families.cuh defines the hard ones, and docs/benchmark.md lists them. */
-#ifndef BENCH_FAMILIES_H
-#define BENCH_FAMILIES_H
+#ifndef BENCH_CORE_DISTRIBUTIONS_H
+#define BENCH_CORE_DISTRIBUTIONS_H
 
 #include "core/common.h"
 
-typedef enum input_family {
+typedef enum input_distribution {
     INPUT_SIGNED,
     INPUT_POSITIVE,
     INPUT_NORMAL,
@@ -20,19 +20,19 @@ typedef enum input_family {
     INPUT_SCATTERED,
     INPUT_RAMP,
     INPUT_ZEROS,
-    INPUT_FAMILIES
-} input_family;
-extern const char *const input_names[INPUT_FAMILIES];
+    DISTRIBUTIONS
+} input_distribution;
+extern const char *const input_names[DISTRIBUTIONS];
 
-typedef struct family_list {
-    input_family at[INPUT_FAMILIES];
+typedef struct distribution_list {
+    input_distribution at[DISTRIBUTIONS];
     int count;
-} family_list;
+} distribution_list;
 
 /* All but ramp and zeros. */
-family_list random_families(void);
+distribution_list random_distributions(void);
 
 /* Names between commas, or "all"; a repeat counts once. */
-bool parse_families(const char *text, family_list *families, message *why);
+bool parse_distributions(const char *text, distribution_list *distributions, message *why);
 
 #endif

@@ -1,6 +1,6 @@
 /* Reading a flag's list of names. */
-#ifndef BENCH_NAMES_H
-#define BENCH_NAMES_H
+#ifndef BENCH_CORE_NAMES_H
+#define BENCH_CORE_NAMES_H
 
 #include "core/common.h"
 

@@ -31,10 +31,10 @@ storage problem_storage(const problem *p, matrix_role role) {
     const int64_t cols = role == MATRIX_A ? p->size.k : p->size.n;
     const bool transposed = (role == MATRIX_A && p->transa) || (role == MATRIX_B && p->transb);
     const bool by_rows = p->row_major != transposed;
-    const int64_t lines = by_rows ? rows : cols, length = by_rows ? cols : rows;
-    const int64_t ld = (length > 0 ? length : 1) + p->pad;
+    const int64_t outer_size = by_rows ? rows : cols, inner_size = by_rows ? cols : rows;
+    const int64_t ld = (inner_size > 0 ? inner_size : 1) + p->pad;
     const int64_t gap = p->routine == ROUTINE_BATCHED ? p->pad : 0;
-    return (storage){lines, length, ld, problem_batch(p), lines * ld + gap, by_rows};
+    return (storage){outer_size, inner_size, ld, problem_batch(p), outer_size * ld + gap, by_rows};
 }
 
 const char *layout_name(const problem *p) {
@@ -93,7 +93,7 @@ message problem_flags(const problem *p) {
     return flags;
 }
 
-static int random_side(uint64_t *state, int largest) {
+static int random_dim(uint64_t *state, int largest) {
     const int any = 1 + random_below(state, largest);
     const int round = any < 32 ? any : any / 32 * 32;
     switch (random_below(state, 6)) {
@@ -110,9 +110,9 @@ problem random_problem(uint64_t *state, int largest) {
     static const float alphas[] = {1, 1, -0.75f, 3}, betas[] = {0, 0, 1, -1.5f};
     static const int pads[] = {0, 0, 4, 1, 7}, offsets[] = {0, 0, 0, 1, 2, 3};
     problem p = {0};
-    p.size.m = random_side(state, largest);
-    p.size.n = random_side(state, largest);
-    p.size.k = random_side(state, largest);
+    p.size.m = random_dim(state, largest);
+    p.size.n = random_dim(state, largest);
+    p.size.k = random_dim(state, largest);
     p.row_major = random_below(state, 2);
     p.transa = random_below(state, 2);
     p.transb = random_below(state, 2);
@@ -138,7 +138,7 @@ problem random_sgemv(uint64_t *state, int largest) {
 problem random_batched(uint64_t *state, int largest, int largest_batch) {
     problem p = random_problem(state, largest);
     p.routine = ROUTINE_BATCHED;
-    p.batch = random_side(state, largest_batch);
+    p.batch = random_dim(state, largest_batch);
     return p;
 }
 

@@ -1,6 +1,6 @@
 /* One product to verify and time, and how its matrices lie in memory. */
-#ifndef BENCH_PROBLEM_H
-#define BENCH_PROBLEM_H
+#ifndef BENCH_CORE_PROBLEM_H
+#define BENCH_CORE_PROBLEM_H
 
 #include "core/distributions.h"
 
@@ -17,7 +17,7 @@ typedef struct problem {
     float alpha, beta;
     int pad;    /* floats added to each leading dimension, and between the matrices of a batch */
     int offset; /* floats by which each matrix is moved off its alignment */
-    input_family input;
+    input_distribution input;
     uint32_t seed;
     blas_routine routine;
     int batch;      /* how many products ROUTINE_BATCHED makes */
@@ -31,7 +31,7 @@ typedef enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_ROLES } matrix_r
  * A line is a row of op(A), op(B) or C if `by_rows`, and otherwise a column. A vector is rows of
  * one float, which a negative increment stores `backwards`. */
 typedef struct storage {
-    int64_t lines, length, ld, matrices, stride;
+    int64_t outer_size, inner_size, ld, matrices, stride;
     bool by_rows, backwards;
 } storage;
 

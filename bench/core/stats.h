@@ -1,6 +1,6 @@
 /* Summarising timing samples, and deciding when there are enough. */
-#ifndef BENCH_STATS_H
-#define BENCH_STATS_H
+#ifndef BENCH_CORE_STATS_H
+#define BENCH_CORE_STATS_H
 
 #include "core/common.h"
 

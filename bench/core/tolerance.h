@@ -1,6 +1,6 @@
 /* How much error a right result may have. docs/method.md gives the reasons. */
-#ifndef BENCH_TOLERANCE_H
-#define BENCH_TOLERANCE_H
+#ifndef BENCH_CORE_TOLERANCE_H
+#define BENCH_CORE_TOLERANCE_H
 
 #include <math.h>
 

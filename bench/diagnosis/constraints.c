@@ -3,13 +3,13 @@
 enum { LARGEST_MULTIPLE = 4096 };
 
 problem as_row_major(const problem *p) {
-    problem turned = *p;
-    if (p->row_major || p->routine == ROUTINE_SGEMV) return turned;
-    turned.row_major = true;
-    turned.size = (shape){p->size.n, p->size.m, p->size.k};
-    turned.transa = p->transb;
-    turned.transb = p->transa;
-    return turned;
+    problem swapped = *p;
+    if (p->row_major || p->routine == ROUTINE_SGEMV) return swapped;
+    swapped.row_major = true;
+    swapped.size = (shape){p->size.n, p->size.m, p->size.k};
+    swapped.transa = p->transb;
+    swapped.transb = p->transa;
+    return swapped;
 }
 
 static int64_t common_multiple(int64_t first, int64_t second) {
@@ -18,55 +18,55 @@ static int64_t common_multiple(int64_t first, int64_t second) {
     return multiple;
 }
 
-static int64_t multiple_of_squares(const own_limits *l) {
+static int64_t multiple_of_squares(const plugin_limits *l) {
     return common_multiple(common_multiple(l->m_multiple, l->n_multiple), l->k_multiple);
 }
 
-bool check_limits(const own_limits *l, message *why) {
+bool check_limits(const plugin_limits *l, message *why) {
     const int multiples[] = {l->m_multiple, l->n_multiple, l->k_multiple};
     for (int i = 0; i < COUNT_OF(multiples); i++) {
         if (multiples[i] < 1 || multiples[i] > LARGEST_MULTIPLE)
             return explain(why, "declares %c a multiple of %d, which must be from 1 to %d",
                            "mnk"[i], multiples[i], LARGEST_MULTIPLE);
-        if (multiples[i] > l->max_side)
-            return explain(why, "declares SGEMM_MAX_SIDE as %d, which leaves no %c", l->max_side,
+        if (multiples[i] > l->max_dim)
+            return explain(why, "declares SGEMM_MAX_SIDE as %d, which leaves no %c", l->max_dim,
                            "mnk"[i]);
     }
     if (l->square_only &&
-        (multiple_of_squares(l) > l->max_side || multiple_of_squares(l) > LARGEST_MULTIPLE))
+        (multiple_of_squares(l) > l->max_dim || multiple_of_squares(l) > LARGEST_MULTIPLE))
         return explain(why, "declares limits that no square of up to %d meets", LARGEST_MULTIPLE);
     return true;
 }
 
-bool is_within(const remit *r, const problem *given, message *why) {
+bool meets_constraints(const constraints *c, const problem *given, message *why) {
     const problem p = as_row_major(given);
-    const own_limits *l = &r->limits;
-    if (!r->is_descriptor && p.routine != ROUTINE_SGEMM)
+    const plugin_limits *l = &c->limits;
+    if (!c->is_descriptor && p.routine != ROUTINE_SGEMM)
         return explain(why, "a plain launcher makes only single matrix products");
-    if (!r->is_descriptor && (p.transa || p.transb || p.pad != 0 || p.offset != 0))
+    if (!c->is_descriptor && (p.transa || p.transb || p.pad != 0 || p.offset != 0))
         return explain(why, "a plain launcher takes no transposes, padding or offset");
-    const int sides[] = {p.size.m, p.size.n, p.size.k},
+    const int dims[] = {p.size.m, p.size.n, p.size.k},
               multiples[] = {l->m_multiple, l->n_multiple, l->k_multiple};
-    for (int i = 0; i < COUNT_OF(sides); i++) {
-        if (sides[i] % multiples[i] != 0)
+    for (int i = 0; i < COUNT_OF(dims); i++) {
+        if (dims[i] % multiples[i] != 0)
             return explain(why, "its %c must be a multiple of %d", "mnk"[i], multiples[i]);
-        if (sides[i] > l->max_side) return explain(why, "it takes sides of up to %d", l->max_side);
-        if (l->square_only && sides[i] != sides[0]) return explain(why, "it takes only squares");
+        if (dims[i] > l->max_dim) return explain(why, "it takes sides of up to %d", l->max_dim);
+        if (l->square_only && dims[i] != dims[0]) return explain(why, "it takes only squares");
     }
     if (l->no_alpha_beta && (p.alpha != 1 || p.beta != 0))
         return explain(why, "it takes only alpha 1 and beta 0");
     return true;
 }
 
-static int nearest_side(int side, int multiple, int most) {
-    const int up = (side + multiple - 1) / multiple * multiple;
+static int nearest_dim(int dim, int multiple, int most) {
+    const int up = (dim + multiple - 1) / multiple * multiple;
     return up <= most ? up : most / multiple * multiple;
 }
 
-problem bring_within(const remit *r, problem p) {
-    const own_limits *l = &r->limits;
+problem fit_to_constraints(const constraints *c, problem p) {
+    const plugin_limits *l = &c->limits;
     p = as_row_major(&p);
-    if (!r->is_descriptor) {
+    if (!c->is_descriptor) {
         p.routine = ROUTINE_SGEMM;
         p.transa = p.transb = false;
         p.pad = p.offset = 0;
@@ -76,11 +76,11 @@ problem bring_within(const remit *r, problem p) {
     if (l->square_only) {
         const int longer = s->m > s->n ? s->m : s->n;
         s->m = s->n = s->k =
-            nearest_side(longer > s->k ? longer : s->k, (int)multiple_of_squares(l), l->max_side);
+            nearest_dim(longer > s->k ? longer : s->k, (int)multiple_of_squares(l), l->max_dim);
     } else {
-        s->m = nearest_side(s->m, l->m_multiple, l->max_side);
-        if (p.routine != ROUTINE_SGEMV) s->n = nearest_side(s->n, l->n_multiple, l->max_side);
-        s->k = nearest_side(s->k, l->k_multiple, l->max_side);
+        s->m = nearest_dim(s->m, l->m_multiple, l->max_dim);
+        if (p.routine != ROUTINE_SGEMV) s->n = nearest_dim(s->n, l->n_multiple, l->max_dim);
+        s->k = nearest_dim(s->k, l->k_multiple, l->max_dim);
     }
     return p;
 }

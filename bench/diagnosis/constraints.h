@@ -1,23 +1,23 @@
 /* Which problems a user's kernel is meant for. */
-#ifndef BENCH_DIAGNOSIS_REMIT_H
-#define BENCH_DIAGNOSIS_REMIT_H
+#ifndef BENCH_DIAGNOSIS_CONSTRAINTS_H
+#define BENCH_DIAGNOSIS_CONSTRAINTS_H
 
 #include "core/problem.h"
 #include "plugin/plugin.h"
 
-typedef struct remit {
-    own_limits limits;
+typedef struct constraints {
+    plugin_limits limits;
     bool is_descriptor; /* a plain launcher takes only dense, aligned, untransposed matrices */
-} remit;
+} constraints;
 
 /* The same memory and the same product, as the kernel is given it. SGEMV is left as it is. */
 problem as_row_major(const problem *p);
 
-bool check_limits(const own_limits *limits, message *why);
+bool check_limits(const plugin_limits *limits, message *why);
 
-bool is_within(const remit *r, const problem *p, message *why);
+bool meets_constraints(const constraints *c, const problem *p, message *why);
 
 /* The nearest row-major problem that is within it. */
-problem bring_within(const remit *r, problem p);
+problem fit_to_constraints(const constraints *c, problem p);
 
 #endif

@@ -7,9 +7,9 @@
 /* The same on every GPU that CUDA 12 supports. */
 enum { MOST_THREADS = 1024, MOST_THREADS_IN_Z = 64, MOST_BLOCKS_IN_Y_OR_Z = 65535 };
 
-bool diagnose(diagnosis *d, flaw found, int variety, const char *format, ...) {
+bool diagnose(diagnosis *d, flaw found, int variant, const char *format, ...) {
     d->flaw = found;
-    d->variety = variety;
+    d->variant = variant;
     va_list values;
     va_start(values, format);
     vsnprintf(d->finding.text, sizeof d->finding.text, format, values);
@@ -17,8 +17,8 @@ bool diagnose(diagnosis *d, flaw found, int variety, const char *format, ...) {
     return true;
 }
 
-static double volume(const unsigned sides[3]) {
-    return (double)sides[0] * sides[1] * sides[2];
+static double volume(const unsigned dims[3]) {
+    return (double)dims[0] * dims[1] * dims[2];
 }
 
 /* Returns a different number for each cause, and 0 if it finds none. */
@@ -67,10 +67,10 @@ void diagnose_refusal(diagnosis *d, const char *reason) {
     for (const launch_record *r = d->launches.at; r < d->launches.at + d->launches.count; r++) {
         if (r->error == cudaSuccess) continue;
         message cause;
-        const int variety = find_cause(r, &cause, &d->advice);
-        diagnose(d, FLAW_REFUSED, variety, "CUDA refused a launch: %s",
-                 variety > 0 ? cause.text : reason);
-        if (variety > 0) explain(&d->facts, "CUDA's words: %s", reason);
+        const int variant = find_cause(r, &cause, &d->advice);
+        diagnose(d, FLAW_REFUSED, variant, "CUDA refused a launch: %s",
+                 variant > 0 ? cause.text : reason);
+        if (variant > 0) explain(&d->facts, "CUDA's words: %s", reason);
         return;
     }
     diagnose(d, FLAW_REFUSED, -1, "the launcher failed: %s", reason);

@@ -27,7 +27,7 @@ typedef enum flaw {
     FLAW_PART_OF_K,
     FLAW_PRECISION,
     FLAW_REPLAYS,
-    FLAW_UNSTEADY,
+    FLAW_NONDETERMINISTIC,
     FLAW_STREAM,
     FLAW_UNEXPLAINED
 } flaw;
@@ -41,7 +41,7 @@ typedef struct map_of_c {
 
 typedef struct diagnosis {
     flaw flaw;
-    int variety; /* two diagnoses with the same flaw and variety tell the same story */
+    int variant; /* two diagnoses with the same flaw and variety tell the same story */
     message finding, advice, facts; /* the last two may be empty */
     float alpha, beta; /* of the call that the facts are from; alpha is 0 if none is known */
     map_of_c map;
@@ -57,7 +57,7 @@ static inline outcome outcome_of(const diagnosis *d) {
 }
 
 /* Sets the flaw and the finding, and returns true. */
-bool diagnose(diagnosis *d, flaw found, int variety, const char *format, ...)
+bool diagnose(diagnosis *d, flaw found, int variant, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
 /* From the log's refused launch, or failing that from CUDA's own words. */

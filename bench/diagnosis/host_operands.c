@@ -9,62 +9,62 @@ bool fits_on_host(const problem *p) {
     return (m + p->pad) * (k + p->pad) + (k + p->pad) * (n + p->pad) + m * (n + p->pad) <= 0x1p26;
 }
 
-specimen specimen_create(const problem *p) {
-    specimen s = {*p};
+host_operands host_operands_create(const problem *p) {
+    host_operands h = {*p};
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
-        matrix *x = &s.at[role];
+        matrix *x = &h.at[role];
         *x = matrix_in_bands(p, role);
         x->allocation = allocate_array(x->floats, sizeof(float));
         x->data = x->allocation + BAND_FLOATS + p->offset;
         for (int64_t i = 0; i < x->floats; i++) x->allocation[i] = poison_for(role);
     }
-    return s;
+    return h;
 }
 
-void specimen_destroy(const specimen *s) {
-    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) free(s->at[role].allocation);
+void host_operands_destroy(const host_operands *h) {
+    for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) free(h->at[role].allocation);
 }
 
-void specimen_copy(const specimen *to, const specimen *from) {
+void host_operands_copy(const host_operands *to, const host_operands *from) {
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
         memcpy(to->at[role].allocation, from->at[role].allocation,
                from->at[role].floats * sizeof(float));
 }
 
-static void fill(const specimen *s, uint64_t state, int range) {
+static void fill(const host_operands *h, uint64_t state, int range) {
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
-        const matrix *x = &s->at[role];
+        const matrix *x = &h->at[role];
         const float least = role == MATRIX_C ? 0.5f : 1;
-        for (int64_t line = 0; line < x->stored.lines; line++) {
-            for (int64_t place = 0; place < x->stored.length; place++) {
+        for (int64_t outer = 0; outer < x->stored.outer_size; outer++) {
+            for (int64_t inner = 0; inner < x->stored.inner_size; inner++) {
                 const int bits = random_below(&state, 1 << 25);
                 const float size =
                     range > 0 ? least + (float)(bits / 2 % range) : (float)(bits >> 1) * 0x1p-24f;
-                x->data[line * x->stored.ld + place] = bits % 2 ? size : -size;
+                x->data[outer * x->stored.ld + inner] = bits % 2 ? size : -size;
             }
         }
     }
 }
 
-void fill_integers(const specimen *s, uint64_t seed) {
-    fill(s, scramble(seed), exact_range(s->problem.size.k));
+void fill_integers(const host_operands *h, uint64_t seed) {
+    fill(h, scramble(seed), exact_range(h->problem.size.k));
 }
 
-void fill_fractions(const specimen *s, uint64_t seed) {
-    fill(s, scramble(seed), 0);
+void fill_fractions(const host_operands *h, uint64_t seed) {
+    fill(h, scramble(seed), 0);
 }
 
 void fill_elements(const matrix *x, float value) {
-    for (int64_t line = 0; line < x->stored.lines; line++)
-        for (int64_t place = 0; place < x->stored.length; place++)
-            x->data[line * x->stored.ld + place] = value;
+    for (int64_t outer = 0; outer < x->stored.outer_size; outer++)
+        for (int64_t inner = 0; inner < x->stored.inner_size; inner++)
+            x->data[outer * x->stored.ld + inner] = value;
 }
 
 void fill_surroundings(const matrix *x, int64_t first, int64_t end, float value) {
     for (int64_t i = first; i < end; i++) {
         const position at = locate(x, i);
         if (at.is_element)
-            i += x->stored.length - at.place - 1;
+            i += x->stored.inner_size - at.inner - 1;
         else
             x->allocation[i] = value;
     }
@@ -79,7 +79,8 @@ float poison_for(matrix_role role) {
 }
 
 int64_t end_of_elements(const matrix *x) {
-    return x->data - x->allocation + (x->stored.lines - 1) * x->stored.ld + x->stored.length;
+    return x->data - x->allocation + (x->stored.outer_size - 1) * x->stored.ld +
+           x->stored.inner_size;
 }
 
 message overrun_text(const matrix *x, int64_t distance, bool past_end) {

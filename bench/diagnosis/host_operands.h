@@ -1,21 +1,21 @@
 /* A problem's matrices in host memory, laid out as on the GPU, guard bands and all. */
-#ifndef BENCH_DIAGNOSIS_SPECIMEN_H
-#define BENCH_DIAGNOSIS_SPECIMEN_H
+#ifndef BENCH_DIAGNOSIS_HOST_OPERANDS_H
+#define BENCH_DIAGNOSIS_HOST_OPERANDS_H
 
 #include "gpu/matrix.h"
 
 /* The problem is a single row-major product. */
-typedef struct specimen {
+typedef struct host_operands {
     problem problem;
     matrix at[MATRIX_ROLES];
-} specimen;
+} host_operands;
 
 /* Whether there is any sense in copying the problem to the host, several times over. */
 bool fits_on_host(const problem *p);
 
-specimen specimen_create(const problem *p);
-void specimen_destroy(const specimen *s);
-void specimen_copy(const specimen *to, const specimen *from);
+host_operands host_operands_create(const problem *p);
+void host_operands_destroy(const host_operands *h);
+void host_operands_copy(const host_operands *to, const host_operands *from);
 
 /* Of op(A), op(B) or C. */
 static inline float *entry(const matrix *x, int64_t row, int64_t col) {
@@ -24,10 +24,10 @@ static inline float *entry(const matrix *x, int64_t row, int64_t col) {
 
 /* Whole numbers in A and B, whose products sum exactly in any order. C gets halves, so that an
  * output that was left alone cannot pass for one that was written. */
-void fill_integers(const specimen *s, uint64_t seed);
+void fill_integers(const host_operands *h, uint64_t seed);
 
 /* Uniform in [-1, 1). */
-void fill_fractions(const specimen *s, uint64_t seed);
+void fill_fractions(const host_operands *h, uint64_t seed);
 
 void fill_elements(const matrix *x, float value);
 

@@ -12,7 +12,7 @@ typedef struct sample {
 } sample;
 
 typedef struct evidence {
-    const specimen *given;
+    const host_operands *given;
     const problem *p;
     sample at[MOST_SAMPLES];
     int count;
@@ -25,15 +25,15 @@ static double term(const evidence *e, const sample *s, int64_t q) {
 }
 
 /* A reservoir sample, since a fixed stride could follow a single column. */
-static void gather(const marked_call *c, evidence *e) {
+static void gather(const checked_call *c, evidence *e) {
     uint64_t state = 0;
     for (int64_t i = 0, seen = 0; i < count_outputs(c); i++) {
-        if (c->marks[i] == MARK_RIGHT) continue;
+        if (c->states[i] == OUTPUT_RIGHT) continue;
         seen++;
         const int place = e->count < MOST_SAMPLES ? e->count++ : random_below(&state, (int)seen);
         if (place < MOST_SAMPLES)
-            e->at[place] = (sample){i / e->p->size.n, i % e->p->size.n, output_at(&c->left, i),
-                                    output_at(&c->given, i)};
+            e->at[place] = (sample){i / e->p->size.n, i % e->p->size.n, output_at(&c->after, i),
+                                    output_at(&c->before, i)};
     }
     for (sample *s = e->at; s < e->at + e->count; s++)
         for (int q = 0; q < e->p->size.k; q++) s->product += term(e, s, q);
@@ -45,10 +45,10 @@ static bool fits_scalars(const evidence *e, double alpha, double beta) {
     return true;
 }
 
-static bool find_zeros(const marked_call *c, const evidence *e, diagnosis *d) {
+static bool find_zeros(const checked_call *c, const evidence *e, diagnosis *d) {
     if (!fits_scalars(e, 0, 0)) return false;
     bool everywhere = true;
-    for (int64_t i = 0; i < count_outputs(c); i++) everywhere &= output_at(&c->left, i) == 0;
+    for (int64_t i = 0; i < count_outputs(c); i++) everywhere &= output_at(&c->after, i) == 0;
     return diagnose(d, FLAW_ZEROS, everywhere, "%s is all zeros",
                     everywhere ? "C" : "the wrong part of C");
 }
@@ -57,7 +57,7 @@ static bool find_scalars(const evidence *e, diagnosis *d) {
     const double alpha = e->p->alpha, beta = e->p->beta;
     const struct {
         double alpha, beta;
-        const char *story;
+        const char *description;
     } mistakes[] = {
         {alpha, 0, "it ignores beta"},
         {1, beta, "it ignores alpha"},
@@ -77,7 +77,7 @@ static bool find_scalars(const evidence *e, diagnosis *d) {
                 &d->advice,
                 "If it is meant only for C = A B, declare that:\n#define SGEMM_NO_ALPHA_BETA 1");
         return diagnose(d, FLAW_SCALARS, i, "%s: %s is as if alpha were %g and beta %g",
-                        mistakes[i].story, e->subject, mistakes[i].alpha, mistakes[i].beta);
+                        mistakes[i].description, e->subject, mistakes[i].alpha, mistakes[i].beta);
     }
     return false;
 }
@@ -85,23 +85,23 @@ static bool find_scalars(const evidence *e, diagnosis *d) {
 /* The element that a kernel would find if it took the matrix to be stored the other way. */
 static double misread(const matrix *x, int64_t row, int64_t col) {
     const storage *s = &x->stored;
-    const int64_t line = s->by_rows ? row : col, place = s->by_rows ? col : row;
-    if (s->lines == s->length) return x->data[place * s->ld + line];
-    return x->data[place * s->lines + line];
+    const int64_t outer = s->by_rows ? row : col, inner = s->by_rows ? col : row;
+    if (s->outer_size == s->inner_size) return x->data[inner * s->ld + outer];
+    return x->data[inner * s->outer_size + outer];
 }
 
 /* Bit r of `turned` says that the matrix of role r was taken the other way. */
-static bool fits_layouts(const evidence *e, int turned) {
+static bool fits_layouts(const evidence *e, int transposed) {
     const matrix *a = &e->given->at[MATRIX_A], *b = &e->given->at[MATRIX_B];
     const shape size = e->p->size;
     for (const sample *s = e->at; s < e->at + e->count; s++) {
         const int64_t offset = s->row * size.n + s->col;
-        const int64_t row = turned & 4 ? offset % size.m : s->row,
-                      col = turned & 4 ? offset / size.m : s->col;
+        const int64_t row = transposed & 4 ? offset % size.m : s->row,
+                      col = transposed & 4 ? offset / size.m : s->col;
         double sum = 0;
         for (int q = 0; q < size.k; q++)
-            sum += (turned & 1 ? misread(a, row, q) : *entry(a, row, q)) *
-                   (turned & 2 ? misread(b, q, col) : *entry(b, q, col));
+            sum += (transposed & 1 ? misread(a, row, q) : *entry(a, row, q)) *
+                   (transposed & 2 ? misread(b, q, col) : *entry(b, q, col));
         if (s->got != e->p->alpha * sum + e->p->beta * s->old) return false;
     }
     return true;
@@ -114,20 +114,21 @@ static bool find_layouts(const evidence *e, diagnosis *d) {
         "", "A^T B", "A B^T", "A^T B^T", "the transpose of A B", "B^T A", "B A^T", "B A"};
     const shape size = e->p->size;
     const bool square = size.m == size.n && size.n == size.k;
-    for (int turned = 1; turned < 8; turned++) {
-        if (!fits_layouts(e, turned)) continue;
+    for (int transposed = 1; transposed < 8; transposed++) {
+        if (!fits_layouts(e, transposed)) continue;
         message equal = {""};
-        if (square) explain(&equal, ": %s equals %s", e->subject, of_squares[turned]);
+        if (square) explain(&equal, ": %s equals %s", e->subject, of_squares[transposed]);
         explain(&d->advice,
                 "The matrices are row-major:\nA(i, q) is a[i * k + q], B(q, j) is b[q * n + j], "
                 "and C(i, j) is c[i * n + j].%s",
-                turned == 7 && square ? "\nOr are A and B swapped?" : "");
+                transposed == 7 && square ? "\nOr are A and B swapped?" : "");
         if (!e->p->transa && !e->p->transb)
-            return diagnose(d, FLAW_TRANSPOSED, turned + 8 * square,
-                            "it takes %s for column-major%s", read_as_columns[turned], equal.text);
+            return diagnose(d, FLAW_TRANSPOSED, transposed + 8 * square,
+                            "it takes %s for column-major%s", read_as_columns[transposed],
+                            equal.text);
         explain(&d->advice, "Does it honour transa and transb?");
-        return diagnose(d, FLAW_TRANSPOSED, turned + 16, "it takes %s the wrong way round",
-                        read_as_columns[turned]);
+        return diagnose(d, FLAW_TRANSPOSED, transposed + 16, "it takes %s the wrong way round",
+                        read_as_columns[transposed]);
     }
     return false;
 }
@@ -163,30 +164,30 @@ static bool find_part_of_k(const evidence *e, diagnosis *d) {
                     e->subject, last, k);
 }
 
-bool find_pattern(const marked_call *c, diagnosis *d) {
+bool find_pattern(const checked_call *c, diagnosis *d) {
     /* A few outputs may be right by chance, or lie on the diagonal. */
     const bool is_most = 2 * count_wrong(c) > count_outputs(c);
-    evidence e = {&c->given, &c->given.problem, .subject = is_most ? "C" : "the wrong part of C"};
+    evidence e = {&c->before, &c->before.problem, .subject = is_most ? "C" : "the wrong part of C"};
     gather(c, &e);
     if (e.count < FEWEST_SAMPLES) return false;
     return find_zeros(c, &e, d) || find_scalars(&e, d) || find_layouts(&e, d) ||
            find_part_of_k(&e, d);
 }
 
-double rms_error_of(const marked_call *c) {
+double rms_error_of(const checked_call *c) {
     double squares = 0;
     for (int64_t i = 0; i < count_outputs(c); i++) {
-        const double error = output_at(&c->left, i) - c->wanted[i];
+        const double error = output_at(&c->after, i) - c->wanted[i];
         squares += error * error;
     }
     return sqrt(squares / (double)count_outputs(c));
 }
 
 /* Whether FP16 or BF16 could hold every output's digits. */
-static bool has_only_short_outputs(const marked_call *c) {
+static bool has_only_short_outputs(const checked_call *c) {
     for (int64_t i = 0; i < count_outputs(c); i++) {
         int exponent = 0;
-        const float digits = ldexpf(frexpf(output_at(&c->left, i), &exponent), 11);
+        const float digits = ldexpf(frexpf(output_at(&c->after, i), &exponent), 11);
         if (digits != truncf(digits)) return false;
     }
     return true;
@@ -197,7 +198,7 @@ static const char *math_with(int bits) {
     return bits >= 10 ? "\"tf32\" // or \"fp16\"" : "\"bf16\"";
 }
 
-bool find_low_precision(const marked_call *c, int fewest_bits, const char *math, diagnosis *d) {
+bool find_low_precision(const checked_call *c, int fewest_bits, const char *math, diagnosis *d) {
     /* What rounding both inputs to b bits does to the relative RMS error, in units of 2^-b. */
     const double ERROR_OF_ROUNDING = 0.53;
 
@@ -205,7 +206,7 @@ bool find_low_precision(const marked_call *c, int fewest_bits, const char *math,
     double squares = 0, sharing = 0;
     for (int64_t i = 0; i < count_outputs(c); i++) {
         squares += c->wanted[i] * c->wanted[i];
-        sharing += fabs(output_at(&c->left, i) - c->wanted[i]) > error / 4;
+        sharing += fabs(output_at(&c->after, i) - c->wanted[i]) > error / 4;
     }
     const double relative = error / sqrt(squares / outputs);
     const double bits = round(-log2(relative / ERROR_OF_ROUNDING));

@@ -2,14 +2,14 @@
 #ifndef BENCH_DIAGNOSIS_PATTERNS_H
 #define BENCH_DIAGNOSIS_PATTERNS_H
 
-#include "diagnosis/marks.h"
+#include "diagnosis/outputs.h"
 
 /* For a call on integers, whose wrong outputs must fit a pattern exactly. */
-bool find_pattern(const marked_call *c, diagnosis *d);
+bool find_pattern(const checked_call *c, diagnosis *d);
 
 /* For a call on fractions: whether its errors look like rounding, to at least so many bits. */
-bool find_low_precision(const marked_call *c, int fewest_bits, const char *math, diagnosis *d);
+bool find_low_precision(const checked_call *c, int fewest_bits, const char *math, diagnosis *d);
 
-double rms_error_of(const marked_call *c);
+double rms_error_of(const checked_call *c);
 
 #endif

@@ -3,14 +3,14 @@
 #include <string.h>
 
 /* On smaller sides a map shows nothing, and one mistake looks like another. */
-enum { LEAST_TELLING_SIDE = 4, MOST_RESTARTS = 6 };
+enum { SMALLEST_DIM = 4, MOST_RESTARTS = 6 };
 
 static bool ends_process(const diagnosis *d) {
     return d->flaw == FLAW_FAULT || d->flaw == FLAW_CRASH || d->flaw == FLAW_TOO_SLOW;
 }
 
-static bool is_same_story(const diagnosis *a, const diagnosis *b) {
-    return a->flaw == b->flaw && a->variety == b->variety;
+static bool is_same_flaw(const diagnosis *a, const diagnosis *b) {
+    return a->flaw == b->flaw && a->variant == b->variant;
 }
 
 static bool is_same_problem(const problem *a, const problem *b) {
@@ -20,7 +20,7 @@ static bool is_same_problem(const problem *a, const problem *b) {
 /* A smaller shape counts only if it tells the same story: a kernel that drops the tail of k would
  * only write zeros on a k shorter than its tile. */
 typedef struct search {
-    const examiner *e;
+    const test_runner *t;
     probe smallest;
     diagnosis found;
     int restarts;
@@ -32,73 +32,74 @@ static bool try_smaller(search *s, shape size) {
     message why;
     if (s->restarts >= MOST_RESTARTS || interrupted() ||
         problem_flops(&smaller.problem) >= problem_flops(&s->smallest.problem) ||
-        !is_within(&s->e->remit, &smaller.problem, &why))
+        !meets_constraints(&s->t->constraints, &smaller.problem, &why))
         return false;
     const bool has_memory = s->found.flaw == FLAW_REPLAYS;
-    if (has_memory) s->e->start_afresh(s->e->context);
-    const diagnosis d = s->e->try_probe(s->e->context, &smaller);
+    if (has_memory) s->t->restart_process(s->t->context);
+    const diagnosis d = s->t->try_probe(s->t->context, &smaller);
     s->restarts += has_memory || ends_process(&d);
-    if (!is_same_story(&d, &s->found)) return false;
+    if (!is_same_flaw(&d, &s->found)) return false;
     s->smallest = smaller;
     s->found = d;
     return true;
 }
 
 /* 4, 5, 8, 9, 16, 17, and so on. */
-static int next_side(int side) {
-    return side % 2 == 0 ? side + 1 : 2 * (side - 1);
+static int next_dim(int dim) {
+    return dim % 2 == 0 ? dim + 1 : 2 * (dim - 1);
 }
 
-static int at_most(int side, int most) {
-    return side < most ? side : most;
+static int at_most(int dim, int most) {
+    return dim < most ? dim : most;
 }
 
 /* Cuts the sides whose bits are set in `which`, all to one length. */
-static void shrink_sides(search *s, int which) {
+static void shrink_dims(search *s, int which) {
     const shape was = s->smallest.problem.size;
     shape tried = was;
-    for (int side = LEAST_TELLING_SIDE; side < 1 << 20; side = next_side(side)) {
+    for (int dim = SMALLEST_DIM; dim < 1 << 20; dim = next_dim(dim)) {
         problem p = s->smallest.problem;
-        p.size = (shape){which & 1 ? at_most(side, was.m) : was.m,
-                         which & 2 ? at_most(side, was.n) : was.n,
-                         which & 4 ? at_most(side, was.k) : was.k};
-        const shape size = bring_within(&s->e->remit, p).size;
+        p.size = (shape){which & 1 ? at_most(dim, was.m) : was.m,
+                         which & 2 ? at_most(dim, was.n) : was.n,
+                         which & 4 ? at_most(dim, was.k) : was.k};
+        const shape size = fit_to_constraints(&s->t->constraints, p).size;
         if (memcmp(&size, &tried, sizeof size) != 0 && try_smaller(s, size)) return;
         tried = size;
     }
 }
 
 /* As the command that repeats it would. Its evidence replaces the earlier. */
-static bool comes_again(const examiner *e, exam_result *r) {
-    e->start_afresh(e->context);
-    const diagnosis again = e->try_probe(e->context, &(probe){r->problem, true});
-    if (is_same_story(&again, &r->found)) r->found = again;
+static bool reproduces(const test_runner *t, test_result *r) {
+    t->restart_process(t->context);
+    const diagnosis again = t->try_probe(t->context, &(probe){r->problem, true});
+    if (is_same_flaw(&again, &r->found)) r->found = again;
     return is_flawed(&again);
 }
 
-static void pursue(const examiner *e, const probe *failed, const diagnosis *d, exam_result *r) {
-    *r = (exam_result){r->passed, *d, failed->problem, .repeats = true};
+static void minimize(const test_runner *t, const probe *failed, const diagnosis *d,
+                     test_result *r) {
+    *r = (test_result){r->passed, *d, failed->problem, .repeats = true};
     if (d->flaw == FLAW_TOO_SLOW) return; /* each try could cost the whole time limit */
 
-    search s = {e, *failed, *d};
+    search s = {t, *failed, *d};
     static const int orders[] = {7, 3, 4, 1, 2};
-    for (int i = 0; i < COUNT_OF(orders); i++) shrink_sides(&s, orders[i]);
-    exam_result smallest = {r->passed, s.found, s.smallest.problem, .repeats = true};
-    if (comes_again(e, &smallest))
+    for (int i = 0; i < COUNT_OF(orders); i++) shrink_dims(&s, orders[i]);
+    test_result smallest = {r->passed, s.found, s.smallest.problem, .repeats = true};
+    if (reproduces(t, &smallest))
         *r = smallest;
     else /* a race may need the larger problem to show every time */
-        r->repeats = !is_same_problem(&smallest.problem, &r->problem) && comes_again(e, r);
+        r->repeats = !is_same_problem(&smallest.problem, &r->problem) && reproduces(t, r);
 }
 
 /* Returns whether to go on. */
-static bool take(const examiner *e, const probe *p, exam_result *r) {
+static bool run_test(const test_runner *t, const probe *p, test_result *r) {
     if (interrupted()) return false;
-    const diagnosis d = e->try_probe(e->context, p);
+    const diagnosis d = t->try_probe(t->context, p);
     if (is_flawed(&d)) {
         /* With the scalars that stood in for its own, if those showed the flaw. */
         probe failed = *p;
         if (d.alpha != 0) failed.problem.alpha = d.alpha, failed.problem.beta = d.beta;
-        pursue(e, &failed, &d, r);
+        minimize(t, &failed, &d, r);
         return false;
     }
     if (r->passed == 0 || (d.flaw == FLAW_NONE && p->problem.routine == ROUTINE_SGEMM &&
@@ -110,46 +111,47 @@ static bool take(const examiner *e, const probe *p, exam_result *r) {
     return true;
 }
 
-void examine_problem(const examiner *e, const problem *p, exam_result *result) {
-    take(e, &(probe){as_row_major(p), true}, result);
+void test_one_problem(const test_runner *t, const problem *p, test_result *result) {
+    run_test(t, &(probe){as_row_major(p), true}, result);
 }
 
 /* What a problem has that those before it lacked. */
-typedef enum novelty { NOTHING, OBLONG, RAGGED, OTHER } novelty;
+typedef enum new_feature { SQUARE, RECTANGULAR, RAGGED, OTHER } new_feature;
 
-typedef struct question {
+typedef struct fixed_test {
     shape size;
-    novelty is;
+    new_feature feature;
     float alpha, beta;
     bool thorough;
-} question;
+} fixed_test;
 
 /* The least power of two whose odd multiples it gets right, as far as a few show. */
-static int least_multiple(const examiner *e, problem p) {
-    int multiple = e->round_side;
+static int least_multiple(const test_runner *t, problem p) {
+    int multiple = t->round_dim;
     for (; multiple > 2 && !interrupted(); multiple /= 2) {
         const int half = multiple / 2;
         p.size = (shape){3 * half, half, 5 * half};
-        problem turned = p;
-        turned.size = (shape){half, 3 * half, half};
-        const problem both[] = {bring_within(&e->remit, p), bring_within(&e->remit, turned)};
+        problem second = p;
+        second.size = (shape){half, 3 * half, half};
+        const problem both[] = {fit_to_constraints(&t->constraints, p),
+                                fit_to_constraints(&t->constraints, second)};
         for (int i = 0; i < COUNT_OF(both); i++)
-            if (e->try_probe(e->context, &(probe){both[i]}).flaw != FLAW_NONE) return multiple;
+            if (t->try_probe(t->context, &(probe){both[i]}).flaw != FLAW_NONE) return multiple;
     }
     return multiple;
 }
 
-static void say_where_right(const examiner *e, novelty is, exam_result *r) {
+static void suggest_constraint(const test_runner *t, new_feature feature, test_result *r) {
     const flaw found = r->found.flaw;
     const bool is_about_shape =
-        found != FLAW_TOO_SLOW && found != FLAW_UNSTEADY && found != FLAW_PRECISION;
+        found != FLAW_TOO_SLOW && found != FLAW_NONDETERMINISTIC && found != FLAW_PRECISION;
     if (r->passed == 0 || !is_about_shape || !r->repeats) return;
     const shape size = r->problem.size;
-    if (is == OBLONG && (size.m != size.n || size.n != size.k))
+    if (feature == RECTANGULAR && (size.m != size.n || size.n != size.k))
         explain(&r->elsewhere, "It was right on a square: are m, n and k mixed up? If it is meant "
                                "only for squares:\n#define SGEMM_SQUARE_ONLY 1");
-    if (is != RAGGED) return;
-    const int multiple = least_multiple(e, r->problem);
+    if (feature != RAGGED) return;
+    const int multiple = least_multiple(t, r->problem);
     if (size.m % multiple == 0 && size.n % multiple == 0 && size.k % multiple == 0) return;
     explain(&r->elsewhere,
             "It was right where the sides were multiples of %d. If it is meant only for "
@@ -157,50 +159,52 @@ static void say_where_right(const examiner *e, novelty is, exam_result *r) {
             multiple, multiple);
 }
 
-static bool take_fixed(const examiner *e, uint32_t seed, exam_result *r) {
-    const int side = e->round_side;
-    const question questions[] = {
-        {{side, side, side}, NOTHING, 1, 0},
-        {{side, side, side}, NOTHING, 2, -0.5f},
-        {{side, side, side}, NOTHING, 0.3f, 1},
-        {{2 * side, side, side}, OBLONG, 1, 0},
-        {{side, 2 * side, side}, OBLONG, 1, 0},
-        {{side, side, 2 * side}, OBLONG, 1, 0},
-        {{side, side, side + 1}, RAGGED, 1, 0},
-        {{side + 1, side, side}, RAGGED, 1, 0},
-        {{side, side + 1, side}, RAGGED, 1, 0},
-        {{side + 4, side - 4, side - 12}, RAGGED, -1.5f, 0.7f},
+static bool run_fixed_tests(const test_runner *t, uint32_t seed, test_result *r) {
+    const int dim = t->round_dim;
+    const fixed_test tests[] = {
+        {{dim, dim, dim}, SQUARE, 1, 0},
+        {{dim, dim, dim}, SQUARE, 2, -0.5f},
+        {{dim, dim, dim}, SQUARE, 0.3f, 1},
+        {{2 * dim, dim, dim}, RECTANGULAR, 1, 0},
+        {{dim, 2 * dim, dim}, RECTANGULAR, 1, 0},
+        {{dim, dim, 2 * dim}, RECTANGULAR, 1, 0},
+        {{dim, dim, dim + 1}, RAGGED, 1, 0},
+        {{dim + 1, dim, dim}, RAGGED, 1, 0},
+        {{dim, dim + 1, dim}, RAGGED, 1, 0},
+        {{dim + 4, dim - 4, dim - 12}, RAGGED, -1.5f, 0.7f},
         {{35, 79, 19}, RAGGED, 1, 0},
         {{17, 17, 17}, RAGGED, 2, 3},
         {{1, 100, 33}, OTHER, 1, 0},
         {{100, 1, 33}, OTHER, 1, 0},
         {{33, 33, 1}, OTHER, 1, 0},
         {{1, 1, 1}, OTHER, 1, 0},
-        {{8, 8, 16 * side}, OTHER, 1, 0},
-        {{4 * side, 4 * side, 4 * side}, OTHER, 1, 0, true}, /* fills the GPU, for races */
+        {{8, 8, 16 * dim}, OTHER, 1, 0},
+        {{4 * dim, 4 * dim, 4 * dim}, OTHER, 1, 0, true}, /* fills the GPU, for races */
     };
     problem previous = {{0}};
-    for (const question *q = questions; q < questions + COUNT_OF(questions); q++) {
-        const problem p = bring_within(
-            &e->remit, (problem){q->size, true, .alpha = q->alpha, .beta = q->beta, .seed = seed});
-        if (is_same_problem(&p, &previous) && !q->thorough) continue;
+    for (const fixed_test *f = tests; f < tests + COUNT_OF(tests); f++) {
+        const problem p =
+            fit_to_constraints(&t->constraints, (problem){f->size, true, .alpha = f->alpha,
+                                                          .beta = f->beta, .seed = seed});
+        if (is_same_problem(&p, &previous) && !f->thorough) continue;
         previous = p;
-        if (take(e, &(probe){p, q->thorough}, r)) continue;
-        if (is_flawed(&r->found)) say_where_right(e, q->is, r);
+        if (run_test(t, &(probe){p, f->thorough}, r)) continue;
+        if (is_flawed(&r->found)) suggest_constraint(t, f->feature, r);
         return false;
     }
     return true;
 }
 
-exam_result examine(const examiner *e, uint32_t seed, int random_count) {
-    exam_result result = {0};
-    if (!take_fixed(e, seed, &result)) return result;
+test_result run_test_suite(const test_runner *t, uint32_t seed, int random_count) {
+    test_result result = {0};
+    if (!run_fixed_tests(t, seed, &result)) return result;
     uint64_t state = seed;
     for (int i = 0; i < random_count; i++) {
-        const int largest = e->round_side * 3 / 2;
-        const problem p = e->remit.is_descriptor ? random_of_any_routine(&state, i, largest, 10)
-                                                 : random_problem(&state, largest);
-        if (!take(e, &(probe){bring_within(&e->remit, p)}, &result)) break;
+        const int largest = t->round_dim * 3 / 2;
+        const problem p = t->constraints.is_descriptor
+                              ? random_of_any_routine(&state, i, largest, 10)
+                              : random_problem(&state, largest);
+        if (!run_test(t, &(probe){fit_to_constraints(&t->constraints, p)}, &result)) break;
     }
     return result;
 }

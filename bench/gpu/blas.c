@@ -17,11 +17,11 @@ static column_major as_column_major(const problem *p) {
     return (column_major){MATRIX_A, MATRIX_B, a, b, p->size.m, p->size.n};
 }
 
-static cublasStatus_t queue_sgemm(const gpu *g, const trial *t) {
-    const problem *p = &t->problem;
+static cublasStatus_t queue_sgemm(const gpu *g, const device_operands *d) {
+    const problem *p = &d->problem;
     const column_major call = as_column_major(p);
-    const matrix *left = &t->matrices[call.left], *right = &t->matrices[call.right],
-                 *c = &t->matrices[MATRIX_C];
+    const matrix *left = &d->matrices[call.left], *right = &d->matrices[call.right],
+                 *c = &d->matrices[MATRIX_C];
     if (p->routine == ROUTINE_BATCHED)
         return cublasSgemmStridedBatched(g->cublas, call.left_op, call.right_op, call.m, call.n,
                                          p->size.k, &p->alpha, left->data, (int)left->stored.ld,
@@ -34,28 +34,28 @@ static cublasStatus_t queue_sgemm(const gpu *g, const trial *t) {
 }
 
 /* To cuBLAS, A's lines are columns. Its sizes are those of A as stored, before any transpose. */
-static cublasStatus_t queue_sgemv(const gpu *g, const trial *t) {
-    const problem *p = &t->problem;
-    const matrix *a = &t->matrices[MATRIX_A];
+static cublasStatus_t queue_sgemv(const gpu *g, const device_operands *d) {
+    const problem *p = &d->problem;
+    const matrix *a = &d->matrices[MATRIX_A];
     return cublasSgemv(g->cublas, a->stored.by_rows ? CUBLAS_OP_T : CUBLAS_OP_N,
-                       (int)a->stored.length, (int)a->stored.lines, &p->alpha, a->data,
-                       (int)a->stored.ld, t->matrices[MATRIX_B].data, problem_incx(p), &p->beta,
-                       t->matrices[MATRIX_C].data, problem_incy(p));
+                       (int)a->stored.inner_size, (int)a->stored.outer_size, &p->alpha, a->data,
+                       (int)a->stored.ld, d->matrices[MATRIX_B].data, problem_incx(p), &p->beta,
+                       d->matrices[MATRIX_C].data, problem_incy(p));
 }
 
-const char *blas_product(const gpu *g, const trial *t, cublasMath_t mode) {
+const char *blas_product(const gpu *g, const device_operands *d, cublasMath_t mode) {
     MUST(cublasSetMathMode(g->cublas, mode));
     const cublasStatus_t status =
-        t->problem.routine == ROUTINE_SGEMV ? queue_sgemv(g, t) : queue_sgemm(g, t);
+        d->problem.routine == ROUTINE_SGEMV ? queue_sgemv(g, d) : queue_sgemm(g, d);
     return status == CUBLAS_STATUS_SUCCESS ? NULL : cublasGetStatusString(status);
 }
 
 /* The dense copy of a vector is a matrix of one column, so SGEMV needs no case of its own. */
-static void multiply_dense(const gpu *g, const trial *t, double alpha, double beta,
+static void multiply_dense(const gpu *g, const device_operands *d, double alpha, double beta,
                            double *result) {
-    const column_major call = as_column_major(&t->problem);
-    const int m = call.m, n = call.n, k = t->problem.size.k, batch = problem_batch(&t->problem);
-    const double *left = t->wide[call.left], *right = t->wide[call.right];
+    const column_major call = as_column_major(&d->problem);
+    const int m = call.m, n = call.n, k = d->problem.size.k, batch = problem_batch(&d->problem);
+    const double *left = d->wide[call.left], *right = d->wide[call.right];
     const int left_ld = call.left_op == CUBLAS_OP_N ? m : k,
               right_ld = call.right_op == CUBLAS_OP_N ? k : n;
     if (batch == 1)
@@ -67,22 +67,22 @@ static void multiply_dense(const gpu *g, const trial *t, double alpha, double be
                                        (int64_t)k * n, &beta, result, m, (int64_t)m * n, batch));
 }
 
-static void wide_product(const gpu *g, const trial *t, bool absolute, double *result) {
-    const problem *p = &t->problem;
+static void wide_product(const gpu *g, const device_operands *d, bool absolute, double *result) {
+    const problem *p = &d->problem;
     nvtxRangePushA("reference");
     for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++)
-        MUST(matrix_widen(&t->matrices[role], absolute, t->wide[role], g->stream));
-    if (p->beta != 0) MUST(matrix_widen(&t->matrices[MATRIX_C], absolute, result, g->stream));
+        MUST(matrix_widen(&d->matrices[role], absolute, d->wide[role], g->stream));
+    if (p->beta != 0) MUST(matrix_widen(&d->matrices[MATRIX_C], absolute, result, g->stream));
     MUST(cublasSetMathMode(g->cublas, CUBLAS_DEFAULT_MATH));
-    multiply_dense(g, t, absolute ? fabsf(p->alpha) : p->alpha, absolute ? fabsf(p->beta) : p->beta,
+    multiply_dense(g, d, absolute ? fabsf(p->alpha) : p->alpha, absolute ? fabsf(p->beta) : p->beta,
                    result);
     nvtxRangePop();
 }
 
-void compute_reference(const gpu *g, const trial *t) {
-    wide_product(g, t, false, t->wide[MATRIX_C]);
+void compute_reference(const gpu *g, const device_operands *d) {
+    wide_product(g, d, false, d->wide[MATRIX_C]);
 }
 
-void compute_magnitudes(const gpu *g, const trial *t) {
-    wide_product(g, t, true, t->magnitudes);
+void compute_magnitudes(const gpu *g, const device_operands *d) {
+    wide_product(g, d, true, d->magnitudes);
 }

@@ -1,16 +1,16 @@
 /* The harness's products through cuBLAS: the FP32 baseline, and the FP64 reference. */
-#ifndef BENCH_BLAS_H
-#define BENCH_BLAS_H
+#ifndef BENCH_GPU_BLAS_H
+#define BENCH_GPU_BLAS_H
 
 #include "gpu/device_operands.h"
 
 /* Queues cuBLAS's FP32 routine for the trial's problem. Returns NULL, or why it was refused. */
-const char *blas_product(const gpu *g, const trial *t, cublasMath_t mode);
+const char *blas_product(const gpu *g, const device_operands *d, cublasMath_t mode);
 
 /* From the matrices as they are now: alpha A B + beta C into wide[MATRIX_C]. */
-void compute_reference(const gpu *g, const trial *t);
+void compute_reference(const gpu *g, const device_operands *d);
 
 /* The same for |alpha||A||B| + |beta||C|, into magnitudes. */
-void compute_magnitudes(const gpu *g, const trial *t);
+void compute_magnitudes(const gpu *g, const device_operands *d);
 
 #endif

@@ -1,6 +1,6 @@
 /* The two one-thread kernels that stand on either side of a timed call (gate.cu). */
-#ifndef BENCH_GATE_H
-#define BENCH_GATE_H
+#ifndef BENCH_GPU_BLOCKING_KERNEL_H
+#define BENCH_GPU_BLOCKING_KERNEL_H
 
 #include <cuda_runtime_api.h>
 
@@ -9,17 +9,17 @@ extern "C" {
 #endif
 
 /* Lives in pinned host memory, which the GPU can read and write too. */
-typedef struct gate {
-    volatile int open, gave_up;
+typedef struct blocker {
+    volatile int released, timed_out;
     volatile float sm_mhz;
-} gate;
+} blocker;
 
 /* Holds the stream until the host opens the gate. It gives up after a short while, since a launcher
  * that synchronises, or a profiler, would never let the host get that far. */
-cudaError_t hold_at_gate(gate *g, cudaStream_t stream);
+cudaError_t block_stream(blocker *b, cudaStream_t stream);
 
 /* Measures the multiprocessors' clock, as the work before it left it. */
-cudaError_t measure_clock(gate *g, cudaStream_t stream);
+cudaError_t measure_clock(blocker *b, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

@@ -6,10 +6,10 @@
 #include "core/names.h"
 #include "gpu/blas.h"
 
-static rungs_status queue_product(rungs_handle handle, const trial *t) {
-    const problem *p = &t->problem;
-    const matrix *a = &t->matrices[MATRIX_A], *b = &t->matrices[MATRIX_B],
-                 *c = &t->matrices[MATRIX_C];
+static rungs_status queue_product(rungs_handle handle, const device_operands *d) {
+    const problem *p = &d->problem;
+    const matrix *a = &d->matrices[MATRIX_A], *b = &d->matrices[MATRIX_B],
+                 *c = &d->matrices[MATRIX_C];
     const rungs_layout layout = p->row_major ? RUNGS_ROW_MAJOR : RUNGS_COL_MAJOR;
     const rungs_op transa = p->transa ? RUNGS_OP_T : RUNGS_OP_N,
                    transb = p->transb ? RUNGS_OP_T : RUNGS_OP_N;
@@ -27,72 +27,72 @@ static rungs_status queue_product(rungs_handle handle, const trial *t) {
                        b->data, b->stored.ld, p->beta, c->data, c->stored.ld);
 }
 
-attempt call_library(const gpu *g, const trial *t) {
-    const rungs_status status = queue_product(g->rungs, t);
-    if (status == RUNGS_OUT_OF_MEMORY) return (attempt){OUTCOME_SKIPPED, rungs_last_error()};
-    if (status == RUNGS_UNSUPPORTED) return (attempt){OUTCOME_UNSUPPORTED, rungs_last_error()};
+call_status call_library(const gpu *g, const device_operands *d) {
+    const rungs_status status = queue_product(g->rungs, d);
+    if (status == RUNGS_OUT_OF_MEMORY) return (call_status){OUTCOME_SKIPPED, rungs_last_error()};
+    if (status == RUNGS_UNSUPPORTED) return (call_status){OUTCOME_UNSUPPORTED, rungs_last_error()};
     return failed_if(status == RUNGS_SUCCESS ? NULL : rungs_last_error());
 }
 
-static attempt run_rung(const contender *self, const gpu *g, const trial *t) {
+static call_status run_rung(const candidate *self, const gpu *g, const device_operands *d) {
     MUST(rungs_set_kernel(g->rungs, self->name));
-    return call_library(g, t);
+    return call_library(g, d);
 }
 
-static route rung_last_route(const contender *self, const gpu *g) {
-    route taken = {self->math, rungs_last_kernel(g->rungs), rungs_last_plan(g->rungs)};
+static dispatch_info library_dispatch(const candidate *self, const gpu *g) {
+    dispatch_info taken = {self->math, rungs_last_kernel(g->rungs), rungs_last_plan(g->rungs)};
     for (int i = 0; taken.kernel != NULL && rungs_kernel_name(i) != NULL; i++)
         if (strcmp(rungs_kernel_name(i), taken.kernel) == 0) taken.math = rungs_kernel_math(i);
     return taken;
 }
 
-static const char *rung_unsupported(const contender *self, const problem *p) {
+static const char *rung_unsupported(const candidate *self, const problem *p) {
     (void)p;
     return rungs_check_support(self->name) == RUNGS_SUCCESS ? NULL : rungs_last_error();
 }
 
-static attempt run_cublas(const contender *self, const gpu *g, const trial *t) {
+static call_status run_cublas(const candidate *self, const gpu *g, const device_operands *d) {
     const bool tf32 = strcmp(self->math, "tf32") == 0;
-    return failed_if(blas_product(g, t, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
+    return failed_if(blas_product(g, d, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
 }
 
-bool is_cublas(const contender *who) {
+bool is_cublas(const candidate *who) {
     return who->run == run_cublas;
 }
 
-const contender baseline = {"cublas", "cublasSgemm, the baseline", "fp32", run_cublas};
-static const contender cublas_tf32 = {
+const candidate baseline = {"cublas", "cublasSgemm, the baseline", "fp32", run_cublas};
+static const candidate cublas_tf32 = {
     "cublas-tf32", "cublasSgemm allowed to round its inputs to 11 bits, for comparison", "tf32",
     run_cublas};
 
-contender_list all_contenders(void) {
-    contender_list all = {.count = 0};
-    for (int i = 0; rungs_kernel_name(i) != NULL && i < MAX_CONTENDERS - 2; i++)
+candidate_list all_candidates(void) {
+    candidate_list all = {.count = 0};
+    for (int i = 0; rungs_kernel_name(i) != NULL && i < MAX_CANDIDATES - 2; i++)
         all.at[all.count++] =
-            (contender){rungs_kernel_name(i), rungs_kernel_idea(i), rungs_kernel_math(i), run_rung,
-                        rung_unsupported,     rung_last_route};
+            (candidate){rungs_kernel_name(i), rungs_kernel_idea(i), rungs_kernel_math(i), run_rung,
+                        rung_unsupported,     library_dispatch};
     all.at[all.count++] = baseline;
     all.at[all.count++] = cublas_tf32;
     return all;
 }
 
-static const contender *find(const contender_list *list, const char *name) {
+static const candidate *find(const candidate_list *list, const char *name) {
     for (int i = 0; i < list->count; i++)
         if (strcasecmp(list->at[i].name, name) == 0) return &list->at[i];
     return NULL;
 }
 
-static bool choose_named(const contender_list *all, const char *names, contender_list *chosen,
+static bool choose_named(const candidate_list *all, const char *names, candidate_list *chosen,
                          message *why) {
-    const char *known[MAX_CONTENDERS];
-    int picked[MAX_CONTENDERS];
+    const char *known[MAX_CANDIDATES];
+    int picked[MAX_CANDIDATES];
     for (int i = 0; i < all->count; i++) known[i] = all->at[i].name;
     chosen->count = pick_names("--kernels", names, known, all->count, picked, why);
     for (int i = 0; i < chosen->count; i++) chosen->at[i] = all->at[picked[i]];
     return chosen->count > 0;
 }
 
-void leave_out_shaped(contender_list *list) {
+void leave_out_shaped(candidate_list *list) {
     for (int i = rungs_ladder_size(); strcmp(rungs_kernel_name(i), "auto") != 0; i++) {
         int kept = 0;
         for (int j = 0; j < list->count; j++)
@@ -101,8 +101,8 @@ void leave_out_shaped(contender_list *list) {
     }
 }
 
-bool check_descriptors(const contender_list *all, message *why) {
-    for (const contender *c = all->at; c < all->at + all->count; c++) {
+bool check_descriptors(const candidate_list *all, message *why) {
+    for (const candidate *c = all->at; c < all->at + all->count; c++) {
         if (find(all, c->name) != c)
             return explain(
                 why, "two kernels are named %s: change .name in the new one's descriptor", c->name);
@@ -115,8 +115,8 @@ bool check_descriptors(const contender_list *all, message *why) {
     return true;
 }
 
-bool choose_contenders(const char *names, contender_list *chosen, message *why) {
-    const contender_list all = all_contenders();
+bool choose_candidates(const char *names, candidate_list *chosen, message *why) {
+    const candidate_list all = all_candidates();
     if (!check_descriptors(&all, why)) return false;
     chosen->count = 0;
     if (names != NULL) return choose_named(&all, names, chosen, why);

@@ -1,7 +1,7 @@
 #include "gpu/device_operands.h"
 
 static int64_t dense_count(storage s) {
-    return s.matrices * s.lines * s.length;
+    return s.matrices * s.outer_size * s.inner_size;
 }
 
 /* In floating point: the counts above may overflow until this has shown that they fit the GPU. */
@@ -12,45 +12,46 @@ static double bytes_needed(const problem *p, bool with_reference) {
         const double matrices = (double)s.matrices;
         bytes += (2 * BAND_FLOATS + p->offset + matrices * (double)s.stride) * sizeof(float);
         if (with_reference)
-            bytes += matrices * (double)(s.lines * s.length) * sizeof(double) *
+            bytes += matrices * (double)(s.outer_size * s.inner_size) * sizeof(double) *
                      (role == MATRIX_C ? 2 : 1);
     }
     return bytes;
 }
 
-static bool allocate(trial *t, bool with_reference) {
-    const problem *p = &t->problem;
+static bool allocate(device_operands *d, bool with_reference) {
+    const problem *p = &d->problem;
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
-        matrix *x = &t->matrices[role];
+        matrix *x = &d->matrices[role];
         *x = matrix_in_bands(p, role);
         if (cudaMalloc((void **)&x->allocation, x->floats * sizeof(float))) return false;
         x->data = x->allocation + BAND_FLOATS + p->offset;
         if (with_reference &&
-            cudaMalloc((void **)&t->wide[role], dense_count(x->stored) * sizeof(double)))
+            cudaMalloc((void **)&d->wide[role], dense_count(x->stored) * sizeof(double)))
             return false;
     }
-    const int64_t outputs = dense_count(t->matrices[MATRIX_C].stored);
-    return !with_reference || !cudaMalloc((void **)&t->magnitudes, outputs * sizeof(double));
+    const int64_t outputs = dense_count(d->matrices[MATRIX_C].stored);
+    return !with_reference || !cudaMalloc((void **)&d->magnitudes, outputs * sizeof(double));
 }
 
-bool trial_create(trial *t, const problem *p, bool with_reference, message *why) {
-    *t = (trial){.problem = *p};
+bool device_operands_create(device_operands *d, const problem *p, bool with_reference,
+                            message *why) {
+    *d = (device_operands){.problem = *p};
     size_t available = 0, total = 0;
     MUST(cudaMemGetInfo(&available, &total));
     const double needed = bytes_needed(p, with_reference);
-    if (needed <= (double)available && allocate(t, with_reference)) return true;
-    trial_destroy(t);
+    if (needed <= (double)available && allocate(d, with_reference)) return true;
+    device_operands_destroy(d);
     cudaGetLastError(); /* forget the failed allocation */
     return explain(why, "needs %.2f GiB of GPU memory%s, and %.2f GiB is free", needed / 0x1p30,
                    with_reference ? " with its FP64 reference" : "", (double)available / 0x1p30);
 }
 
-void trial_destroy(trial *t) {
+void device_operands_destroy(device_operands *d) {
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
-        cudaFree(t->matrices[role].allocation);
-        cudaFree(t->wide[role]);
+        cudaFree(d->matrices[role].allocation);
+        cudaFree(d->wide[role]);
     }
-    cudaFree(t->magnitudes);
+    cudaFree(d->magnitudes);
 }
 
 /* cuRAND 10.4 reports success on a count of 2^31 or more, but leaves floats unwritten. */
@@ -67,50 +68,51 @@ static void generate(const gpu *g, const matrix *x, uint64_t seed, bool normal) 
     }
 }
 
-void refill(const gpu *g, const trial *t, matrix_role role) {
-    const matrix *x = &t->matrices[role];
-    const filling *how = &t->fillings[role];
-    if (how->kind == FILL_KEEP || how->kind == FILL_SIGNED) generate(g, x, how->seed, t->normal);
+void refill(const gpu *g, const device_operands *d, matrix_role role) {
+    const matrix *x = &d->matrices[role];
+    const fill_spec *how = &d->fills[role];
+    if (how->kind == FILL_KEEP || how->kind == FILL_SIGNED) generate(g, x, how->seed, d->normal);
     MUST(matrix_fill(x, how, g->stream));
 }
 
-static void fill_one(const gpu *g, trial *t, matrix_role role, filling how) {
-    if (role == MATRIX_C && t->problem.beta == 0) how.kind = FILL_POISON;
-    how.seed = (uint64_t)t->problem.seed * MATRIX_ROLES + role;
-    t->fillings[role] = how;
-    refill(g, t, role);
+static void fill_one(const gpu *g, device_operands *d, matrix_role role, fill_spec how) {
+    if (role == MATRIX_C && d->problem.beta == 0) how.kind = FILL_POISON;
+    how.seed = (uint64_t)d->problem.seed * MATRIX_ROLES + role;
+    d->fills[role] = how;
+    refill(g, d, role);
 }
 
-static filling family_filling(input_family family, shape size, matrix_role role) {
+static fill_spec distribution_fill(input_distribution distribution, shape size, matrix_role role) {
     const int rows = role == MATRIX_B ? size.k : size.m, cols = role == MATRIX_A ? size.k : size.n;
-    switch (family) {
-    case INPUT_SIGNED: return (filling){.kind = FILL_SIGNED};
+    switch (distribution) {
+    case INPUT_SIGNED: return (fill_spec){.kind = FILL_SIGNED};
     case INPUT_POSITIVE:
-    case INPUT_NORMAL: return (filling){.kind = FILL_KEEP};
+    case INPUT_NORMAL: return (fill_spec){.kind = FILL_KEEP};
     case INPUT_RAMP:
-        return (filling){
+        return (fill_spec){
             .kind = FILL_FORMULA,
             .formula = {.per_row = cols, .per_col = 1, .per_matrix = (double)rows * cols}};
-    case INPUT_ZEROS: return (filling){.kind = FILL_FORMULA};
+    case INPUT_ZEROS: return (fill_spec){.kind = FILL_FORMULA};
     default:
-        if (role == MATRIX_C) return (filling){.kind = FILL_SIGNED};
-        return (filling){.kind = FILL_FAMILY, .family = family, .role = role, .size = size};
+        if (role == MATRIX_C) return (fill_spec){.kind = FILL_SIGNED};
+        return (fill_spec){
+            .kind = FILL_DISTRIBUTION, .distribution = distribution, .role = role, .size = size};
     }
 }
 
-void fill_with_family(const gpu *g, trial *t, input_family family) {
-    t->normal = family == INPUT_NORMAL;
+void fill_from_distribution(const gpu *g, device_operands *d, input_distribution distribution) {
+    d->normal = distribution == INPUT_NORMAL;
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
-        fill_one(g, t, role, family_filling(family, t->problem.size, role));
+        fill_one(g, d, role, distribution_fill(distribution, d->problem.size, role));
 }
 
-void fill_with_integers(const gpu *g, trial *t) {
+void fill_with_integers(const gpu *g, device_operands *d) {
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
-        fill_one(g, t, role,
-                 (filling){.kind = FILL_INTEGERS, .range = exact_range(t->problem.size.k)});
+        fill_one(g, d, role,
+                 (fill_spec){.kind = FILL_INTEGERS, .range = exact_range(d->problem.size.k)});
 }
 
-void fill_with_formulas(const gpu *g, trial *t, const formula formulas[MATRIX_ROLES]) {
+void fill_with_formulas(const gpu *g, device_operands *d, const formula formulas[MATRIX_ROLES]) {
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
-        fill_one(g, t, role, (filling){.kind = FILL_FORMULA, .formula = formulas[role]});
+        fill_one(g, d, role, (fill_spec){.kind = FILL_FORMULA, .formula = formulas[role]});
 }

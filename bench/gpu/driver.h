@@ -1,7 +1,7 @@
 /* What Linux shows of NVIDIA's cards and driver. CUDA's own errors are the same for some drivers
  * that are broken as for a machine that has no GPU. */
-#ifndef BENCH_DRIVER_H
-#define BENCH_DRIVER_H
+#ifndef BENCH_GPU_DRIVER_H
+#define BENCH_GPU_DRIVER_H
 
 #include "core/common.h"
 

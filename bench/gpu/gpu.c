@@ -166,10 +166,10 @@ void gpu_close(gpu *g) {
 }
 
 void gpu_use_default_stream(gpu *g) {
-    cudaStream_t own = g->stream;
+    cudaStream_t created = g->stream;
     g->stream = NULL;
     give_stream_to_libraries(g);
-    MUST(cudaStreamDestroy(own));
+    MUST(cudaStreamDestroy(created));
 }
 
 void gpu_copy(const gpu *g, void *to, const void *from, size_t bytes) {
@@ -186,11 +186,11 @@ int gpu_attribute(const gpu *g, enum cudaDeviceAttr attribute) {
 peak_rates gpu_peak_rates(const gpu *g) {
     const int major = gpu_attribute(g, cudaDevAttrComputeCapabilityMajor),
               minor = gpu_attribute(g, cudaDevAttrComputeCapabilityMinor);
-    const int multiprocessors = gpu_attribute(g, cudaDevAttrMultiProcessorCount);
+    const int sm_count = gpu_attribute(g, cudaDevAttrMultiProcessorCount);
     const int lanes = major < 8 || (major == 8 && minor == 0) ? 64 : 128;
     const double ghz = gpu_attribute(g, cudaDevAttrClockRate) * 1e-6;
     const double transfers_a_second = 2e3 * gpu_attribute(g, cudaDevAttrMemoryClockRate);
-    return (peak_rates){multiprocessors, lanes, ghz, 2e-3 * multiprocessors * lanes * ghz,
+    return (peak_rates){sm_count, lanes, ghz, 2e-3 * sm_count * lanes * ghz,
                         transfers_a_second * gpu_attribute(g, cudaDevAttrGlobalMemoryBusWidth) /
                             8e9};
 }
@@ -203,7 +203,7 @@ const char *gpu_finish(gpu *g) {
     return cudaGetErrorString(error);
 }
 
-attempt gpu_finish_call(gpu *g, attempt call) {
+call_status gpu_finish_call(gpu *g, call_status call) {
     const char *fault = gpu_finish(g);
     return fault != NULL ? failed_if(fault) : call;
 }

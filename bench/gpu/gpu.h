@@ -20,7 +20,7 @@ typedef struct versions {
 
 /* What the card's attributes promise, at its highest clocks. */
 typedef struct peak_rates {
-    int multiprocessors, fp32_lanes; /* lanes in each */
+    int sm_count, fp32_lanes; /* lanes in each */
     double ghz, fp32_tflops;
     double gbs; /* of memory, read and written together */
 } peak_rates;
@@ -65,7 +65,7 @@ peak_rates gpu_peak_rates(const gpu *g);
 const char *gpu_finish(gpu *g);
 
 /* The same, after a call that may have been refused. A fault outweighs a refusal. */
-attempt gpu_finish_call(gpu *g, attempt call);
+call_status gpu_finish_call(gpu *g, call_status call);
 
 /* For the harness's own calls to CUDA, cuBLAS and cuRAND: a failure ends the program. */
 #define MUST(call) must_succeed((int)(call), #call)

@@ -29,23 +29,23 @@ __device__ uint64_t random_bits(uint64_t seed, int64_t matrix, int64_t first, in
     return scramble(scramble(scramble(seed) + ((uint64_t)matrix << 32) + first) + second);
 }
 
-__device__ float hard_entry(const filling &how, const storage &stored, const position &at) {
+__device__ float hard_entry(const fill_spec &how, const storage &stored, const position &at) {
     const bool in_a = how.role == MATRIX_A;
     const int64_t row = row_at(&stored, at), col = col_at(&stored, at);
-    const int64_t outer = in_a ? row : col, depth = in_a ? col : row;
-    return family_entry(how.family, how.size,
-                        {in_a, outer, depth, random_bits(how.seed, at.matrix, outer, depth)});
+    const int64_t mn = in_a ? row : col, k = in_a ? col : row;
+    return distribution_entry(how.distribution, how.size,
+                              {in_a, mn, k, random_bits(how.seed, at.matrix, mn, k)});
 }
 
 // The high bits are scaled to the range, since a 64-bit remainder would cost more than all the
 // rest.
-__device__ float small_integer(const filling &how, const position &at) {
-    const uint64_t bits = random_bits(how.seed, at.matrix, at.line, at.place);
+__device__ float small_integer(const fill_spec &how, const position &at) {
+    const uint64_t bits = random_bits(how.seed, at.matrix, at.outer, at.inner);
     const float size = (float)(1 + (int)((bits >> 32) * how.range >> 32));
     return bits & 1 ? size : -size;
 }
 
-__global__ void fill(matrix x, filling how) {
+__global__ void fill(matrix x, fill_spec how) {
     for_each_float(x, [&](int64_t i) {
         const position at = locate(&x, i);
         float &value = x.allocation[i];
@@ -54,7 +54,7 @@ __global__ void fill(matrix x, filling how) {
         case FILL_KEEP: break;
         case FILL_SIGNED: value = 1.0f - 2.0f * value; break;
         case FILL_INTEGERS: value = small_integer(how, at); break;
-        case FILL_FAMILY: value = hard_entry(how, x.stored, at); break;
+        case FILL_DISTRIBUTION: value = hard_entry(how, x.stored, at); break;
         case FILL_FORMULA: value = (float)formula_at(&how.formula, &x.stored, at); break;
         }
     });
@@ -70,24 +70,24 @@ __global__ void widen(matrix x, bool absolute, double *dense) {
     });
 }
 
-__device__ void add_error(comparison &sums, double got, double want, double magnitude) {
+__device__ void add_error(comparison &total, double got, double want, double magnitude) {
     const double error = isfinite(got) ? fabs(got - want) : (double)INFINITY;
     const counter units = __float_as_uint((float)(error / (0x1p-24 * magnitude + 0x1p-149)));
-    sums.finite++;
-    sums.squared_error += error * error;
-    sums.squared_expected += want * want;
-    if (units > sums.worst_error) sums.worst_error = units;
+    total.finite++;
+    total.squared_error += error * error;
+    total.squared_expected += want * want;
+    if (units > total.worst_error) total.worst_error = units;
 }
 
-__device__ void add_comparison(comparison &sums, const comparison &more) {
-    sums.compared += more.compared;
-    sums.outside_bound += more.outside_bound;
-    sums.guards_changed += more.guards_changed;
-    sums.first_outside = max(sums.first_outside, more.first_outside);
-    sums.finite += more.finite;
-    sums.worst_error = max(sums.worst_error, more.worst_error);
-    sums.squared_error += more.squared_error;
-    sums.squared_expected += more.squared_expected;
+__device__ void add_comparison(comparison &total, const comparison &more) {
+    total.compared += more.compared;
+    total.outside_bound += more.outside_bound;
+    total.guards_changed += more.guards_changed;
+    total.first_outside = max(total.first_outside, more.first_outside);
+    total.finite += more.finite;
+    total.worst_error = max(total.worst_error, more.worst_error);
+    total.squared_error += more.squared_error;
+    total.squared_expected += more.squared_expected;
 }
 
 __global__ void compare(matrix x, expectation expected, comparison *found) {
@@ -137,7 +137,7 @@ Launch over(const matrix *x, cudaStream_t stream) {
 
 } // namespace
 
-cudaError_t matrix_fill(const matrix *x, const filling *how, cudaStream_t stream) {
+cudaError_t matrix_fill(const matrix *x, const fill_spec *how, cudaStream_t stream) {
     return launch(fill, over(x, stream), *x, *how);
 }
 

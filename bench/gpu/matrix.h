@@ -1,6 +1,6 @@
 /* Matrices on the GPU inside guard bands, and the harness's kernels over them (matrix.cu). */
-#ifndef BENCH_MATRIX_H
-#define BENCH_MATRIX_H
+#ifndef BENCH_GPU_MATRIX_H
+#define BENCH_GPU_MATRIX_H
 
 #include <cuda_runtime_api.h>
 
@@ -30,7 +30,7 @@ static inline matrix matrix_in_bands(const problem *p, matrix_role role) {
 
 /* Where a float of the allocation lies, if it is an element. Lines count in the order of memory. */
 typedef struct position {
-    int64_t matrix, line, place;
+    int64_t matrix, outer, inner;
     bool is_element;
 } position;
 
@@ -48,18 +48,18 @@ typedef enum fill_kind {
     FILL_SIGNED,   /* cuRAND's (0, 1], moved to [-1, 1) */
     FILL_INTEGERS, /* from -range to range but never 0, by seed and position */
     FILL_FORMULA,
-    FILL_FAMILY /* one of the hard families, for A or B */
+    FILL_DISTRIBUTION /* one of the hard families, for A or B */
 } fill_kind;
 
-typedef struct filling {
+typedef struct fill_spec {
     fill_kind kind;
     uint64_t seed;
     int range;
     formula formula;
-    input_family family;
+    input_distribution distribution;
     matrix_role role;
     shape size;
-} filling;
+} fill_spec;
 
 /* What C should hold: dense FP64 arrays, or where they are NULL, exactly the formula. */
 typedef struct expectation {
@@ -86,43 +86,44 @@ HOST_DEVICE static inline position locate(const matrix *x, int64_t index) {
     const int64_t offset = index - (x->data - x->allocation);
     position at = {0, 0, 0, false};
     if (offset < 0 || offset >= s->matrices * s->stride) return at;
-    at.place = offset;
+    at.inner = offset;
     if (s->matrices > 1) {
-        at.matrix = at.place / s->stride;
-        at.place -= at.matrix * s->stride;
+        at.matrix = at.inner / s->stride;
+        at.inner -= at.matrix * s->stride;
     }
-    at.line = at.place / s->ld;
-    at.place -= at.line * s->ld;
-    at.is_element = at.line < s->lines && at.place < s->length;
+    at.outer = at.inner / s->ld;
+    at.inner -= at.outer * s->ld;
+    at.is_element = at.outer < s->outer_size && at.inner < s->inner_size;
     return at;
 }
 
-HOST_DEVICE static inline int64_t line_in_order(const storage *s, position at) {
-    return s->backwards ? s->lines - 1 - at.line : at.line;
+HOST_DEVICE static inline int64_t logical_outer(const storage *s, position at) {
+    return s->backwards ? s->outer_size - 1 - at.outer : at.outer;
 }
 
 HOST_DEVICE static inline int64_t row_at(const storage *s, position at) {
-    return s->by_rows ? line_in_order(s, at) : at.place;
+    return s->by_rows ? logical_outer(s, at) : at.inner;
 }
 
 HOST_DEVICE static inline int64_t col_at(const storage *s, position at) {
-    return s->by_rows ? at.place : line_in_order(s, at);
+    return s->by_rows ? at.inner : logical_outer(s, at);
 }
 
 /* A dense copy keeps the layout, but has no padding, and its vectors all run forwards. */
 HOST_DEVICE static inline int64_t dense_index(const storage *s, position at) {
-    return (at.matrix * s->lines + line_in_order(s, at)) * s->length + at.place;
+    return (at.matrix * s->outer_size + logical_outer(s, at)) * s->inner_size + at.inner;
 }
 
 HOST_DEVICE static inline double formula_at(const formula *f, const storage *s, position at) {
-    if (f->listed) return f->memory[(at.matrix * s->lines + at.line) * s->length + at.place];
+    if (f->listed)
+        return f->memory[(at.matrix * s->outer_size + at.outer) * s->inner_size + at.inner];
     return f->base + f->per_row * (double)row_at(s, at) + f->per_col * (double)col_at(s, at) +
            f->per_matrix * (double)at.matrix;
 }
 
 /* These queue their work on the stream. `found` and `sum` are in device memory, and are added to.
  * With `absolute`, Inf and NaN widen to 0, so that they cannot pass for a sum that overflows. */
-cudaError_t matrix_fill(const matrix *x, const filling *how, cudaStream_t stream);
+cudaError_t matrix_fill(const matrix *x, const fill_spec *how, cudaStream_t stream);
 cudaError_t matrix_widen(const matrix *x, bool absolute, double *dense, cudaStream_t stream);
 cudaError_t matrix_compare(const matrix *x, const expectation *expected, comparison *found,
                            cudaStream_t stream);

@@ -146,7 +146,7 @@ bool set_batch(const setting *s) {
 }
 
 bool set_input(const setting *s) {
-    return parse_families(s->value, &s->chosen->inputs, s->why);
+    return parse_distributions(s->value, &s->chosen->inputs, s->why);
 }
 
 bool set_seed(const setting *s) {

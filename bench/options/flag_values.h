@@ -1,6 +1,6 @@
 /* Reads the value of each flag into the options. */
-#ifndef BENCH_FLAG_VALUES_H
-#define BENCH_FLAG_VALUES_H
+#ifndef BENCH_OPTIONS_FLAG_VALUES_H
+#define BENCH_OPTIONS_FLAG_VALUES_H
 
 #include "options/options.h"
 

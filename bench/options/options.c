@@ -56,10 +56,10 @@ static bool ends_with(const char *word, const char *ending) {
     return length >= strlen(ending) && strcmp(word + length - strlen(ending), ending) == 0;
 }
 
-static bool add_own_file(const char *word, options *chosen, message *why) {
-    if (chosen->own_count == MAX_OWN_FILES)
-        return explain(why, "a run takes at most %d files of kernels", MAX_OWN_FILES);
-    chosen->own_files[chosen->own_count++] = word;
+static bool add_user_file(const char *word, options *chosen, message *why) {
+    if (chosen->user_count == MAX_USER_FILES)
+        return explain(why, "a run takes at most %d files of kernels", MAX_USER_FILES);
+    chosen->user_files[chosen->user_count++] = word;
     return true;
 }
 
@@ -77,7 +77,7 @@ static bool is_further_file(const char *word) {
 }
 
 static bool parse_command(const char *word, options *chosen, message *why) {
-    if (ends_with(word, ".so")) return add_own_file(word, chosen, why);
+    if (ends_with(word, ".so")) return add_user_file(word, chosen, why);
     if (ends_with(word, ".cu"))
         return explain(
             why, "%.200s must be compiled first: give it to scripts/run, in a checkout of Rungs",
@@ -136,7 +136,7 @@ static bool asks_for_sgemm(const options *chosen, const bool *given) {
     return was_given(given, "--routine") && chosen->common.routine == ROUTINE_SGEMM;
 }
 
-static bool settle_routine(options *chosen, const bool *given, message *why) {
+static bool resolve_routine(options *chosen, const bool *given, message *why) {
     if (chosen->common.routine == ROUTINE_SGEMV) {
         if (was_given(given, "--batch")) return explain(why, "--batch does not apply to sgemv");
         if (chosen->transb.count > 1 || chosen->transb.at[0])
@@ -151,14 +151,14 @@ static bool settle_routine(options *chosen, const bool *given, message *why) {
     return true;
 }
 
-static bool settle_sizes(options *chosen, message *why) {
+static bool resolve_sizes(options *chosen, message *why) {
     const blas_routine routine = chosen->common.routine;
     const char *text = chosen->sizes_text;
     if (routine == ROUTINE_SGEMV)
         return parse_sgemv_sizes(text != NULL ? text : SGEMV_SIZES, &chosen->sizes, why);
     if (text == NULL && routine == ROUTINE_BATCHED) text = BATCHED_SIZES;
     if (text == NULL && chosen->command == COMMAND_ACCURACY) text = ACCURACY_SIZES;
-    if (text == NULL) text = chosen->own_count > 0 ? OWN_SIZES : SWEEP_SIZES;
+    if (text == NULL) text = chosen->user_count > 0 ? USER_SIZES : SWEEP_SIZES;
     return parse_sizes(text, &chosen->sizes, why);
 }
 
@@ -185,7 +185,7 @@ static bool check_overlap(const options *chosen, const bool *given, message *why
     return true;
 }
 
-static bool settle_shapes(options *chosen, const bool *given, message *why) {
+static bool resolve_shapes(options *chosen, const bool *given, message *why) {
     if (chosen->sizes_text != NULL) return explain(why, "give --sizes or --shapes, not both");
     if (chosen->out != NULL && is_among(chosen->out, &chosen->sources))
         return explain(why, "--out would replace a file that --shapes reads");
@@ -202,12 +202,13 @@ static int64_t count_problems(const options *chosen) {
            chosen->inputs.count;
 }
 
-static bool settle_problems(options *chosen, const bool *given, message *why) {
-    if (!settle_routine(chosen, given, why)) return false;
+static bool resolve_problems(options *chosen, const bool *given, message *why) {
+    if (!resolve_routine(chosen, given, why)) return false;
     const bool is_for_ladder =
         chosen->sources.count == 0 && chosen->common.routine == ROUTINE_SGEMM;
     if (chosen->kernels == NULL && !is_for_ladder) chosen->kernels = SHAPES_KERNELS;
-    if (chosen->sources.count > 0 ? !settle_shapes(chosen, given, why) : !settle_sizes(chosen, why))
+    if (chosen->sources.count > 0 ? !resolve_shapes(chosen, given, why)
+                                  : !resolve_sizes(chosen, why))
         return false;
     return count_problems(chosen) <= MAX_PROBLEMS ||
            explain(why, "the flags make %" PRId64 " problems, and the limit is %d",
@@ -216,7 +217,7 @@ static bool settle_problems(options *chosen, const bool *given, message *why) {
 
 /* `check` on a file is its exam, or with --sizes, takes the flags that `once` has for a problem. */
 static bool applies(const flag *f, const options *chosen) {
-    if (chosen->command != COMMAND_CHECK || chosen->own_count == 0)
+    if (chosen->command != COMMAND_CHECK || chosen->user_count == 0)
         return f->commands & 1 << chosen->command;
     if (f->set == set_kernels || f->set == set_shapes || f->set == set_dry_run) return false;
     if (chosen->sizes_text != NULL) return f->commands & ONCE || f->set == set_time_limit;
@@ -225,7 +226,7 @@ static bool applies(const flag *f, const options *chosen) {
 
 static bool check_flags_apply(const options *chosen, const bool *given, message *why) {
     const char *of_what = "";
-    if (chosen->command == COMMAND_CHECK && chosen->own_count > 0)
+    if (chosen->command == COMMAND_CHECK && chosen->user_count > 0)
         of_what =
             chosen->sizes_text != NULL ? " of a file with --sizes" : " of a file without --sizes";
     for (int i = 0; i < COUNT_OF(flags); i++)
@@ -235,13 +236,13 @@ static bool check_flags_apply(const options *chosen, const bool *given, message 
     return true;
 }
 
-static bool settle_own_files(options *chosen, const bool *given, message *why) {
-    if (chosen->own_count == 0)
+static bool resolve_user_files(options *chosen, const bool *given, message *why) {
+    if (chosen->user_count == 0)
         return !was_given(given, "--time-limit") ||
                explain(why, "--time-limit applies only to a .cu file of your own");
     if (chosen->command == COMMAND_LIST || chosen->command == COMMAND_INFO)
         return explain(why, "%s takes no file", command_names[chosen->command]);
-    if (chosen->command == COMMAND_ONCE && (chosen->own_count > 1 || chosen->kernels != NULL))
+    if (chosen->command == COMMAND_ONCE && (chosen->user_count > 1 || chosen->kernels != NULL))
         return explain(why, "once takes one file, or --kernels");
     if (!was_given(given, "--layout") && chosen->sources.count == 0)
         chosen->common.row_major = true;
@@ -250,10 +251,10 @@ static bool settle_own_files(options *chosen, const bool *given, message *why) {
 }
 
 /* For what depends on the command, or on another flag. */
-static bool settle_defaults(options *chosen, const bool *given, message *why) {
+static bool resolve_defaults(options *chosen, const bool *given, message *why) {
     const bool accuracy = chosen->command == COMMAND_ACCURACY;
     if (chosen->inputs.count == 0)
-        chosen->inputs = accuracy ? random_families() : (family_list){{INPUT_SIGNED}, 1};
+        chosen->inputs = accuracy ? random_distributions() : (distribution_list){{INPUT_SIGNED}, 1};
     if (!chosen->sustained) return true;
     if (was_given(given, "--cache") && !chosen->warm_cache)
         return explain(
@@ -282,8 +283,8 @@ bool parse_options(int argc, const char *const *argv, options *chosen, message *
                                                    : parse_command(argv[at], chosen, why);
         if (!understood) return false;
     }
-    return check_flags_apply(chosen, given, why) && settle_own_files(chosen, given, why) &&
-           settle_defaults(chosen, given, why) && settle_problems(chosen, given, why);
+    return check_flags_apply(chosen, given, why) && resolve_user_files(chosen, given, why) &&
+           resolve_defaults(chosen, given, why) && resolve_problems(chosen, given, why);
 }
 
 void free_options(options *chosen) {
@@ -302,7 +303,7 @@ static int take_digit(int *index, int base) {
 }
 
 problem problem_at(const options *chosen, int index) {
-    const input_family input = chosen->inputs.at[take_digit(&index, chosen->inputs.count)];
+    const input_distribution input = chosen->inputs.at[take_digit(&index, chosen->inputs.count)];
     const bool transb = chosen->transb.at[take_digit(&index, chosen->transb.count)];
     const bool transa = chosen->transa.at[take_digit(&index, chosen->transa.count)];
     const int batch = chosen->batches.at[take_digit(&index, chosen->batches.count)];

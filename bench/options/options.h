@@ -27,12 +27,12 @@ typedef struct batch_list {
     int count;
 } batch_list;
 
-enum { MAX_OWN_FILES = 32, DEFAULT_TIME_LIMIT = 10 };
+enum { MAX_USER_FILES = 32, DEFAULT_TIME_LIMIT = 10 };
 
 typedef struct options {
     command command;
-    const char *own_files[MAX_OWN_FILES]; /* libraries from scripts/compile */
-    int own_count;
+    const char *user_files[MAX_USER_FILES]; /* libraries from scripts/compile */
+    int user_count;
     float time_limit;       /* for one call of theirs, in seconds */
     const char *kernels;    /* names between commas; NULL for the default set */
     const char *sizes_text; /* read last, since its meaning depends on the routine */
@@ -41,7 +41,7 @@ typedef struct options {
     shape_list shapes;
     batch_list batches;
     transposes transa, transb;
-    family_list inputs;
+    distribution_list inputs;
     problem common; /* all but the size, the batch, the transposes and the input */
     bool warm_cache, sustained, dry_run;
     int device;
@@ -53,7 +53,7 @@ extern const char usage[];
 
 /* The sizes of the sweep and of `accuracy`, unless others are given. */
 #define SWEEP_SIZES "128,256,512,768,1000,1024,1536,2048,3000,3072,4095,4096,6144,8192"
-#define OWN_SIZES "128:4096:x2"
+#define USER_SIZES "128:4096:x2"
 #define BATCHED_SIZES "32:512:x2"
 #define SGEMV_SIZES "256:16384:x2"
 #define ACCURACY_SIZES                                                                             \

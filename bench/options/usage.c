@@ -14,7 +14,7 @@ const char usage[] =
     "\n"
     "Files are kernels of your own: FILE.cu for scripts/run, which compiles each to the\n"
     "FILE.so that this program takes. They are checked, then timed beside the others, by\n"
-    "default row-major at " OWN_SIZES ". `check FILE` only checks, on --sizes if given.\n"
+    "default row-major at " USER_SIZES ". `check FILE` only checks, on --sizes if given.\n"
     "\n"
     "Flags:\n"
     "  --kernels A,B     names from `list` (default: the ladder, the automatic two and cuBLAS;\n"

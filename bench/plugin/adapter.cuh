@@ -27,15 +27,15 @@
 #define SGEMM_MATH nullptr
 #endif
 
-extern "C" void rungs_own_plugin_1(own_plugin *rungs_out) {
+extern "C" void rungs_own_plugin_1(plugin_info *rungs_out) {
     // NOLINTBEGIN(*-redundant-*): these are the user's values, of any type
-    const own_limits rungs_limits = {int(SGEMM_M_MULTIPLE_OF), int(SGEMM_N_MULTIPLE_OF),
-                                     int(SGEMM_K_MULTIPLE_OF), int(SGEMM_MAX_SIDE),
-                                     (SGEMM_SQUARE_ONLY) != 0, (SGEMM_NO_ALPHA_BETA) != 0};
+    const plugin_limits rungs_limits = {int(SGEMM_M_MULTIPLE_OF), int(SGEMM_N_MULTIPLE_OF),
+                                        int(SGEMM_K_MULTIPLE_OF), int(SGEMM_MAX_SIDE),
+                                        (SGEMM_SQUARE_ONLY) != 0, (SGEMM_NO_ALPHA_BETA) != 0};
     // NOLINTEND(*-redundant-*)
     // The name is looked up only when this is called, so a file need not have it.
     const auto rungs_call = [](auto... rungs_arguments) -> decltype(sgemm(rungs_arguments...)) {
         return sgemm(rungs_arguments...);
     };
-    *rungs_out = rungs_own::plugin(rungs_call, RUNGS_OWN_SOURCE, SGEMM_MATH, rungs_limits);
+    *rungs_out = rungs_user::plugin(rungs_call, RUNGS_USER_SOURCE, SGEMM_MATH, rungs_limits);
 }

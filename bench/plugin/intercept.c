@@ -14,8 +14,9 @@
     WRAP(cudaError_t, name,                                                                        \
          (const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,        \
           cudaStream_t stream)) {                                                                  \
-        return own_note_launch(kernel, grid, block, shared_bytes,                                  \
-                               real_##name(kernel, grid, block, arguments, shared_bytes, stream)); \
+        return plugin_note_launch(                                                                 \
+            kernel, grid, block, shared_bytes,                                                     \
+            real_##name(kernel, grid, block, arguments, shared_bytes, stream));                    \
     }
 
 WRAP_PLAIN_LAUNCH(cudaLaunchKernel)
@@ -24,11 +25,11 @@ WRAP_PLAIN_LAUNCH(cudaLaunchCooperativeKernel)
 
 WRAP(cudaError_t, cudaLaunchKernelExC,
      (const cudaLaunchConfig_t *how, const void *kernel, void **arguments)) {
-    return own_note_launch(kernel, how->gridDim, how->blockDim, how->dynamicSmemBytes,
-                           real_cudaLaunchKernelExC(how, kernel, arguments));
+    return plugin_note_launch(kernel, how->gridDim, how->blockDim, how->dynamicSmemBytes,
+                              real_cudaLaunchKernelExC(how, kernel, arguments));
 }
 
 WRAP(void, exit, (int status)) {
-    if (own_before_exit != NULL) own_before_exit();
+    if (plugin_before_exit != NULL) plugin_before_exit();
     real_exit(status);
 }

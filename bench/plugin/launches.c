@@ -9,12 +9,12 @@
 /* From the C++ library, whose header C cannot read. */
 char *demangle(const char *name, char *, size_t *, int *) __asm__("__cxa_demangle");
 
-launch_log own_launches;
-void (*own_before_exit)(void);
+launch_log plugin_launches;
+void (*plugin_before_exit)(void);
 
-cudaError_t own_note_launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
-                            cudaError_t error) {
-    launch_log *log = &own_launches;
+cudaError_t plugin_note_launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
+                               cudaError_t error) {
+    launch_log *log = &plugin_launches;
     int i = 0;
     while (i < log->count && log->at[i].kernel != kernel) i++;
     if (i == log->count && i < MOST_RECORDED_KERNELS) {
@@ -70,7 +70,7 @@ static void describe(launch_record *r) {
                                                   r->dynamic_shared_bytes);
 }
 
-void own_describe_launches(void) {
-    for (int i = 0; i < own_launches.count; i++) describe(&own_launches.at[i]);
+void plugin_describe_launches(void) {
+    for (int i = 0; i < plugin_launches.count; i++) describe(&plugin_launches.at[i]);
     cudaGetLastError(); /* none of these calls is the launcher's fault */
 }

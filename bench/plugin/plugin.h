@@ -1,6 +1,6 @@
 /* What a compiled file of a user's gives the benchmark. adapter.cuh fills it in. */
-#ifndef BENCH_OWN_PLUGIN_H
-#define BENCH_OWN_PLUGIN_H
+#ifndef BENCH_PLUGIN_H
+#define BENCH_PLUGIN_H
 
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
@@ -11,13 +11,13 @@ extern "C" {
 
 /* adapter.cuh's function. Its number rises with any change to the structs below, so that a stale
  * library is refused. */
-#define OWN_PLUGIN_SYMBOL "rungs_own_plugin_1"
+#define RUNGS_PLUGIN_SYMBOL "rungs_own_plugin_1"
 
 /* The problems that a kernel is meant for, in its own row-major terms. */
-typedef struct own_limits {
-    int m_multiple, n_multiple, k_multiple, max_side;
+typedef struct plugin_limits {
+    int m_multiple, n_multiple, k_multiple, max_dim;
     bool square_only, no_alpha_beta;
-} own_limits;
+} plugin_limits;
 
 typedef struct launch_record {
     const void *kernel;
@@ -44,25 +44,25 @@ static inline cudaError_t first_refusal(const launch_log *log) {
     return cudaSuccess;
 }
 
-typedef cudaError_t own_launcher(int m, int n, int k, float alpha, float *a, float *b, float beta,
-                                 float *c, cudaStream_t stream);
+typedef cudaError_t plugin_launcher(int m, int n, int k, float alpha, float *a, float *b,
+                                    float beta, float *c, cudaStream_t stream);
 
-typedef struct own_plugin {
+typedef struct plugin_info {
     const char *source, *math; /* the math is NULL unless it is declared */
-    own_limits limits;
-    own_launcher *launcher; /* NULL if the file has none */
+    plugin_limits limits;
+    plugin_launcher *launcher; /* NULL if the file has none */
     bool takes_stream;
     launch_log *launches;
     void (*describe_launches)(void);
     void (**before_exit)(void); /* NULL, or what to call if the file calls exit */
-} own_plugin;
+} plugin_info;
 
 /* These are linked into each compiled file (launches.c), beside its own copy of the runtime. */
-extern launch_log own_launches;
-extern void (*own_before_exit)(void);
-cudaError_t own_note_launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
-                            cudaError_t error);
-void own_describe_launches(void);
+extern launch_log plugin_launches;
+extern void (*plugin_before_exit)(void);
+cudaError_t plugin_note_launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
+                               cudaError_t error);
+void plugin_describe_launches(void);
 
 #ifdef __cplusplus
 }

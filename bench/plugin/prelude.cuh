@@ -8,7 +8,7 @@
 // Whatever its id, a descriptor gets the name that the benchmark looks for.
 #define RUNGS_KERNEL(id) extern "C" const rungs_kernel rungs_own_descriptor
 
-namespace rungs_own {
+namespace rungs_user {
 
 // Pointers to non-const suit a launcher that is declared either way.
 template <typename Call, typename... Stream>
@@ -34,9 +34,9 @@ cudaError_t status_of(Call call, Arguments... arguments) {
 }
 
 template <typename Call>
-own_plugin plugin(Call call, const char *source, const char *math, own_limits limits) {
+plugin_info plugin(Call call, const char *source, const char *math, plugin_limits limits) {
     constexpr bool takes_stream = accepts<Call, OnlyAStream>;
-    own_launcher *launcher = nullptr; // NOLINT(misc-const-correctness): unless there is one
+    plugin_launcher *launcher = nullptr; // NOLINT(misc-const-correctness): unless there is one
     if constexpr (takes_stream || accepts<Call>) {
         static const Call kept = call;
         launcher = [](int m, int n, int k, float alpha, float *a, float *b, float beta, float *c,
@@ -47,9 +47,14 @@ own_plugin plugin(Call call, const char *source, const char *math, own_limits li
                 return status_of(kept, m, n, k, alpha, a, b, beta, c);
         };
     }
-    return {
-        source,          math, limits, launcher, takes_stream, &own_launches, own_describe_launches,
-        &own_before_exit};
+    return {source,
+            math,
+            limits,
+            launcher,
+            takes_stream,
+            &plugin_launches,
+            plugin_describe_launches,
+            &plugin_before_exit};
 }
 
-} // namespace rungs_own
+} // namespace rungs_user

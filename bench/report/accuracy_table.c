@@ -6,12 +6,12 @@
 
 #include "report/display.h"
 
-enum { FAMILIES_ACROSS = 4, CELL_WIDTH = 17 };
+enum { INPUTS_ACROSS = 4, CELL_WIDTH = 17 };
 
 /* One shape's rows, which are in order of input and then of kernel. */
 typedef struct grid {
     const row *rows;
-    int kernels, families;
+    int kernels, inputs;
 } grid;
 
 static bool same_shape(const row *a, const row *b) {
@@ -35,8 +35,8 @@ static grid largest_shape(const row *rows, int count, int kernels) {
     return (grid){first, kernels, (int)(past - first) / kernels};
 }
 
-static const row *cell_at(const grid *g, int family, int kernel) {
-    return &g->rows[family * g->kernels + kernel];
+static const row *cell_at(const grid *g, int input, int kernel) {
+    return &g->rows[input * g->kernels + kernel];
 }
 
 static void print_cell(const row *r) {
@@ -54,47 +54,46 @@ static void print_kernel(const grid *g, int kernel, int first, int end) {
     bool any_guard = false;
     const int width = kernel_width(g->rows, g->kernels);
     printf("  %-*s %-10s", width, leftmost->who->name, row_math(leftmost));
-    for (int family = first; family < end; family++) {
-        print_cell(cell_at(g, family, kernel));
-        any_guard |= cell_at(g, family, kernel)->verdict.found.recomputed > 0;
+    for (int input = first; input < end; input++) {
+        print_cell(cell_at(g, input, kernel));
+        any_guard |= cell_at(g, input, kernel)->verdict.found.recomputed > 0;
     }
     putchar('\n');
     if (!any_guard) return;
     printf("    %-*s", width + 9, "recomputed");
-    for (int family = first; family < end; family++)
+    for (int input = first; input < end; input++)
         printf("%*.3g%%", CELL_WIDTH - 1,
-               100 * cell_at(g, family, kernel)->verdict.found.recomputed);
+               100 * cell_at(g, input, kernel)->verdict.found.recomputed);
     putchar('\n');
 }
 
 static void print_grid(const grid *g) {
     printf("RMS error against FP64, and speedup over cuBLAS, at %s\n",
            problem_title(&g->rows[0].problem).text);
-    for (int first = 0; first < g->families; first += FAMILIES_ACROSS) {
-        const int end =
-            first + FAMILIES_ACROSS < g->families ? first + FAMILIES_ACROSS : g->families;
+    for (int first = 0; first < g->inputs; first += INPUTS_ACROSS) {
+        const int end = first + INPUTS_ACROSS < g->inputs ? first + INPUTS_ACROSS : g->inputs;
         printf("\n  %-*s %-10s", kernel_width(g->rows, g->kernels), "kernel", "math");
-        for (int family = first; family < end; family++)
-            printf("%*s", CELL_WIDTH, input_names[cell_at(g, family, 0)->problem.input]);
+        for (int input = first; input < end; input++)
+            printf("%*s", CELL_WIDTH, input_names[cell_at(g, input, 0)->problem.input]);
         putchar('\n');
         for (int kernel = 0; kernel < g->kernels; kernel++) print_kernel(g, kernel, first, end);
     }
 }
 
 /* Being wrong depends on the input. Being unsupported or short of memory does not. */
-static bool same_trouble(const row *a, const row *b) {
+static bool same_failure(const row *a, const row *b) {
     return a->who == b->who && a->verdict.outcome == b->verdict.outcome &&
            (!is_fault(a->verdict.outcome) || a->problem.input == b->problem.input);
 }
 
-static void print_troubles(const row *rows, int count) {
+static void print_failures(const row *rows, int count) {
     for (const row *r = rows; r < rows + count; r++) {
         if (r->verdict.outcome == OUTCOME_OK) continue;
         const row *first = rows;
-        while (!same_trouble(first, r)) first++;
+        while (!same_failure(first, r)) first++;
         if (first != r) continue;
         int times = 0;
-        for (const row *later = r; later < rows + count; later++) times += same_trouble(later, r);
+        for (const row *later = r; later < rows + count; later++) times += same_failure(later, r);
         printf("%s: %s in %d row%s, first at %s: %s\n", outcome_name(r->verdict.outcome),
                r->who->name, times, times == 1 ? "" : "s", problem_and_input(&r->problem).text,
                r->verdict.detail.text);
@@ -105,7 +104,7 @@ void print_accuracy_table(const run_facts *run, const row *rows, int count, int 
     if (count == 0) return;
     print_conditions(run, &rows[0].problem);
     const grid largest = largest_shape(rows, count, kernels);
-    if (largest.families > 0) print_grid(&largest);
+    if (largest.inputs > 0) print_grid(&largest);
     putchar('\n');
-    print_troubles(rows, count);
+    print_failures(rows, count);
 }

@@ -1,6 +1,6 @@
 /* The summary that `accuracy` prints in place of its thousands of rows. */
-#ifndef BENCH_ACCURACY_TABLE_H
-#define BENCH_ACCURACY_TABLE_H
+#ifndef BENCH_REPORT_ACCURACY_TABLE_H
+#define BENCH_REPORT_ACCURACY_TABLE_H
 
 #include "report/row.h"
 

@@ -1,6 +1,6 @@
 /* The text of the CSV. docs/benchmark.md describes the columns. */
-#ifndef BENCH_CSV_H
-#define BENCH_CSV_H
+#ifndef BENCH_REPORT_CSV_H
+#define BENCH_REPORT_CSV_H
 
 #include <stdio.h>
 

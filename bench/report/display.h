@@ -1,6 +1,6 @@
 /* What a person watches: progress on stderr, and the table on stdout. */
-#ifndef BENCH_DISPLAY_H
-#define BENCH_DISPLAY_H
+#ifndef BENCH_REPORT_DISPLAY_H
+#define BENCH_REPORT_DISPLAY_H
 
 #include "report/row.h"
 

@@ -1,7 +1,7 @@
 /* The CSV file. Only an earlier result file is ever replaced, and a backup of it lasts until the
  * run has ended well. */
-#ifndef BENCH_OUTPUT_H
-#define BENCH_OUTPUT_H
+#ifndef BENCH_REPORT_OUTPUT_H
+#define BENCH_REPORT_OUTPUT_H
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,12 +1,12 @@
 /* One kernel on one problem: a row of the CSV, and of the table. */
-#ifndef BENCH_ROW_H
-#define BENCH_ROW_H
+#ifndef BENCH_REPORT_ROW_H
+#define BENCH_REPORT_ROW_H
 
 #include "timing/measure.h"
 #include "verify/verify.h"
 
 typedef struct row {
-    const contender *who;
+    const candidate *who;
     problem problem;
     verdict verdict;
     double baseline_rms_error;

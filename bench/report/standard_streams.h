@@ -1,6 +1,6 @@
 /* Standard streams that are closed, or cannot be written. */
-#ifndef BENCH_STANDARD_STREAMS_H
-#define BENCH_STANDARD_STREAMS_H
+#ifndef BENCH_REPORT_STANDARD_STREAMS_H
+#define BENCH_REPORT_STANDARD_STREAMS_H
 
 #include <stdbool.h>
 

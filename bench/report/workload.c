@@ -10,8 +10,8 @@ static void note_if_worst(workload_score *score, const row *r) {
     if (place < WORST_SHAPES) score->worst[place] = r;
 }
 
-workload_score score_workload(const row *rows, int count, const contender *who,
-                              input_family input) {
+workload_score score_workload(const row *rows, int count, const candidate *who,
+                              input_distribution input) {
     workload_score score = {0};
     double log_sum = 0;
     for (const row *r = rows; r < rows + count; r++) {

@@ -1,6 +1,6 @@
 /* How one kernel did over a list of shapes. */
-#ifndef BENCH_WORKLOAD_H
-#define BENCH_WORKLOAD_H
+#ifndef BENCH_REPORT_WORKLOAD_H
+#define BENCH_REPORT_WORKLOAD_H
 
 #include "report/row.h"
 
@@ -17,6 +17,7 @@ typedef struct workload_score {
 } workload_score;
 
 /* Over the rows of this kernel on this input. */
-workload_score score_workload(const row *rows, int count, const contender *who, input_family input);
+workload_score score_workload(const row *rows, int count, const candidate *who,
+                              input_distribution input);
 
 #endif

@@ -29,7 +29,7 @@ static void widen(int *width, const char *text) {
     if ((int)strlen(text) > *width) *width = (int)strlen(text);
 }
 
-static void print_rows(const options *chosen, const contender *first_kernel, const row *rows,
+static void print_rows(const options *chosen, const candidate *first_kernel, const row *rows,
                        int count) {
     widths w = {sizeof "shape", sizeof "kernel", sizeof "chosen"};
     for (const row *r = rows; r < rows + count; r++) {
@@ -98,18 +98,18 @@ static void print_score(const workload_score *score) {
     }
 }
 
-void print_workload(const run_facts *run, const options *chosen, const contender *kernels,
+void print_workload(const run_facts *run, const options *chosen, const candidate *kernels,
                     int kernel_count, const row *rows, int count) {
     if (count == 0) return;
     print_conditions(run, &rows[0].problem);
     print_rows(chosen, kernels, rows, count);
 
-    const family_list *inputs = &chosen->inputs;
+    const distribution_list *inputs = &chosen->inputs;
     const bool partial = count < problem_count(chosen) * kernel_count;
     printf("\n%s", partial ? "Partial summary, since the run stopped early" : "Summary");
     if (chosen->sources.count > 0) printf(" (%s)", shape_list_account(&chosen->shapes).text);
     putchar('\n');
-    for (const contender *who = kernels; who < kernels + kernel_count; who++) {
+    for (const candidate *who = kernels; who < kernels + kernel_count; who++) {
         for (int i = 0; i < inputs->count; i++) {
             const workload_score score = score_workload(rows, count, who, inputs->at[i]);
             printf("\n%s, %s input", who->name, input_names[inputs->at[i]]);

@@ -1,12 +1,12 @@
 /* The end of a run over a list of shapes: a line for each row, then each kernel's score. */
-#ifndef BENCH_WORKLOAD_TABLE_H
-#define BENCH_WORKLOAD_TABLE_H
+#ifndef BENCH_REPORT_WORKLOAD_TABLE_H
+#define BENCH_REPORT_WORKLOAD_TABLE_H
 
 #include "options/options.h"
 #include "report/row.h"
 
 /* The rows point into `kernels`. */
-void print_workload(const run_facts *run, const options *chosen, const contender *kernels,
+void print_workload(const run_facts *run, const options *chosen, const candidate *kernels,
                     int kernel_count, const row *rows, int count);
 
 #endif

@@ -9,11 +9,11 @@
 typedef struct sweep {
     gpu *gpu;
     const options *chosen;
-    const contender *kernels;
-    contender entrants[1 + MAX_CONTENDERS]; /* the baseline, then copies of the kernels */
-    int entrant_count, problem_count;
+    const candidate *kernels;
+    candidate candidates[1 + MAX_CANDIDATES]; /* the baseline, then copies of the kernels */
+    int candidate_count, problem_count;
     stopwatch watch;
-    row_taker taker;
+    row_sink sink;
     bool was_refused, baseline_failed;
 } sweep;
 
@@ -36,18 +36,19 @@ static void require_baseline(sweep *s, const verdict *of_baseline, verdict *v) {
     if (!is_fault(v->outcome)) skip_all(&why, 1, v);
 }
 
-static void time_row(sweep *s, trial *t, row *r) {
+static void time_row(sweep *s, device_operands *d, row *r) {
     if (s->gpu->lost) {
         skip_all(&(message){"another kernel faulted first"}, 1, &r->verdict);
         return;
     }
-    const attempt calls = s->chosen->sustained ? measure_sustained(s->gpu, &s->watch, t, r->who,
-                                                                   SUSTAINED_SECONDS, &r->timing)
-                                               : measure(s->gpu, &s->watch, t, r->who, &r->timing);
+    const call_status calls =
+        s->chosen->sustained
+            ? measure_sustained(s->gpu, &s->watch, d, r->who, SUSTAINED_SECONDS, &r->timing)
+            : measure(s->gpu, &s->watch, d, r->who, &r->timing);
     if (calls.outcome == OUTCOME_OK) {
-        verify_again(s->gpu, t, r->who, &r->verdict);
+        verify_again(s->gpu, d, r->who, &r->verdict);
         /* It is the only kernel of its sweep, so no other needs the input that this replaces. */
-        if (r->who->own != NULL) verify_on_new_input(s->gpu, t, r->who, &r->verdict);
+        if (r->who->user != NULL) verify_on_new_input(s->gpu, d, r->who, &r->verdict);
         return;
     }
     r->verdict.outcome = calls.outcome;
@@ -57,19 +58,19 @@ static void time_row(sweep *s, trial *t, row *r) {
 static void check_streams(sweep *s, blas_routine routine, verdict *verdicts) {
     const problem small = {
         {8, routine == ROUTINE_SGEMV ? 1 : 8, 8}, .routine = routine, .batch = 2};
-    for (int i = 1; i < s->entrant_count && !s->gpu->lost && !must_stop(s); i++)
+    for (int i = 1; i < s->candidate_count && !s->gpu->lost && !must_stop(s); i++)
         if (verdicts[i].right_on_shape || verdicts[i].outcome == OUTCOME_WRONG)
-            check_stream(s->gpu, s->watch.gate, &small, &s->entrants[i], &verdicts[i]);
+            check_stream(s->gpu, s->watch.blocker, &small, &s->candidates[i], &verdicts[i]);
 }
 
-static void time_and_record(sweep *s, trial *t, int index, const verdict *verdicts) {
+static void time_and_record(sweep *s, device_operands *d, int index, const verdict *verdicts) {
     const problem p = problem_at(s->chosen, index);
-    for (int i = 1; i < s->entrant_count && !must_stop(s); i++) {
+    for (int i = 1; i < s->candidate_count && !must_stop(s); i++) {
         row r = {&s->kernels[i - 1], p, verdicts[i], verdicts[0].found.rms_error, .index = index};
         show_progress(index, s->problem_count, problem_and_input(&p).text, r.who->name);
         require_baseline(s, &verdicts[0], &r.verdict);
-        if (r.verdict.outcome == OUTCOME_OK) time_row(s, t, &r);
-        if (!interrupted()) s->was_refused = !s->taker.take(s->taker.context, &r);
+        if (r.verdict.outcome == OUTCOME_OK) time_row(s, d, &r);
+        if (!interrupted()) s->was_refused = !s->sink.take(s->sink.context, &r);
     }
 }
 
@@ -78,32 +79,32 @@ static void time_and_record(sweep *s, trial *t, int index, const verdict *verdic
 static void run_shape(sweep *s, int first) {
     const problem common = problem_at(s->chosen, first);
     nvtxRangePushA(problem_title(&common).text);
-    verdict verdicts[1 + MAX_CONTENDERS];
-    trial t;
+    verdict verdicts[1 + MAX_CANDIDATES];
+    device_operands d;
     message why;
-    const bool fits = trial_create(&t, &common, true, &why);
+    const bool fits = device_operands_create(&d, &common, true, &why);
     const int end = first + s->chosen->inputs.count;
     for (int index = first; index < end && !must_stop(s) && !s->gpu->lost; index++) {
         const problem p = problem_at(s->chosen, index);
         show_progress(index, s->problem_count, problem_and_input(&p).text, "verifying");
         if (!fits) {
-            skip_all(&why, s->entrant_count, verdicts);
+            skip_all(&why, s->candidate_count, verdicts);
         } else if (index == first) {
-            verify(s->gpu, &t, s->entrants, s->entrant_count, verdicts);
+            verify(s->gpu, &d, s->candidates, s->candidate_count, verdicts);
             check_streams(s, common.routine, verdicts);
         } else {
-            verify_next_input(s->gpu, &t, p.input, s->entrants, s->entrant_count, verdicts);
+            verify_next_input(s->gpu, &d, p.input, s->candidates, s->candidate_count, verdicts);
         }
-        time_and_record(s, &t, index, verdicts);
+        time_and_record(s, &d, index, verdicts);
     }
-    if (fits) trial_destroy(&t);
+    if (fits) device_operands_destroy(&d);
     nvtxRangePop();
 }
 
-bool sweep_problems(gpu *g, const options *chosen, const contender *kernels, int count, int first,
-                    int end, row_taker taker) {
-    sweep s = {g, chosen, kernels, {baseline}, 1, problem_count(chosen), .taker = taker};
-    for (int i = 0; i < count; i++) s.entrants[s.entrant_count++] = kernels[i];
+bool sweep_problems(gpu *g, const options *chosen, const candidate *kernels, int count, int first,
+                    int end, row_sink sink) {
+    sweep s = {g, chosen, kernels, {baseline}, 1, problem_count(chosen), .sink = sink};
+    for (int i = 0; i < count; i++) s.candidates[s.candidate_count++] = kernels[i];
     s.watch = stopwatch_create(g, chosen->warm_cache,
                                chosen->command == COMMAND_ACCURACY ? BRIEF_BUDGET : FULL_BUDGET);
     for (int i = first; i < end && !must_stop(&s) && !g->lost; i += chosen->inputs.count)

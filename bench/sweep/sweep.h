@@ -6,14 +6,14 @@
 #include "report/row.h"
 
 /* Gets each row as soon as it is known, and returns whether to go on. */
-typedef struct row_taker {
+typedef struct row_sink {
     bool (*take)(void *context, const row *r);
     void *context;
-} row_taker;
+} row_sink;
 
 /* The problems from `first` up to `end`, which are whole shapes with all their inputs. The rows
  * point into `kernels`. Returns false if cuBLAS itself was at fault on any shape. */
-bool sweep_problems(gpu *g, const options *chosen, const contender *kernels, int count, int first,
-                    int end, row_taker taker);
+bool sweep_problems(gpu *g, const options *chosen, const candidate *kernels, int count, int first,
+                    int end, row_sink sink);
 
 #endif

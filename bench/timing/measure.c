@@ -6,7 +6,7 @@ stopwatch stopwatch_create(const gpu *g, bool warm_cache, time_budget budget) {
     stopwatch watch = {.budget = budget};
     MUST(cudaEventCreate(&watch.start));
     MUST(cudaEventCreate(&watch.stop));
-    MUST(cudaHostAlloc((void **)&watch.gate, sizeof *watch.gate, cudaHostAllocMapped));
+    MUST(cudaHostAlloc((void **)&watch.blocker, sizeof *watch.blocker, cudaHostAllocMapped));
     if (!warm_cache) {
         watch.flush_bytes = 2 * (size_t)gpu_attribute(g, cudaDevAttrL2CacheSize);
         MUST(cudaMalloc(&watch.flush, watch.flush_bytes));
@@ -17,16 +17,16 @@ stopwatch stopwatch_create(const gpu *g, bool warm_cache, time_budget budget) {
 void stopwatch_destroy(const stopwatch *watch) {
     cudaEventDestroy(watch->start);
     cudaEventDestroy(watch->stop);
-    cudaFreeHost(watch->gate);
+    cudaFreeHost(watch->blocker);
     cudaFree(watch->flush);
 }
 
 /* Nothing after a launch may end the program: an error there is the contender's, and gpu_finish
  * reports it. */
-attempt stopwatch_stop(gpu *g, const stopwatch *watch, attempt call, double *us) {
+call_status stopwatch_stop(gpu *g, const stopwatch *watch, call_status call, double *us) {
     cudaEventRecord(watch->stop, g->stream);
-    measure_clock(watch->gate, g->stream);
-    watch->gate->open = 1;
+    measure_clock(watch->blocker, g->stream);
+    watch->blocker->released = 1;
     call = gpu_finish_call(g, call);
     if (call.outcome != OUTCOME_OK) return call;
 
@@ -40,67 +40,67 @@ attempt stopwatch_stop(gpu *g, const stopwatch *watch, attempt call, double *us)
  * ones, a different number each time, make that noise instead of a bias. */
 static void vary_launch_count(const gpu *g, const stopwatch *watch) {
     static uint64_t state;
-    watch->gate->open = 1;
+    watch->blocker->released = 1;
     for (int idle = random_below(&state, 4); idle > 0; idle--)
-        MUST(hold_at_gate(watch->gate, g->stream));
+        MUST(block_stream(watch->blocker, g->stream));
     MUST(cudaStreamSynchronize(g->stream));
 }
 
 /* With `blocked`, the events and the work are all queued before any of them runs, so the time that
  * the host takes to launch stays out. */
-static attempt sample(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                      bool blocked, double *us) {
+static call_status sample(gpu *g, const stopwatch *watch, const device_operands *d,
+                          const candidate *who, bool blocked, double *us) {
     vary_launch_count(g, watch);
-    if (t->problem.beta != 0) refill(g, t, MATRIX_C); /* or C would grow without limit */
+    if (d->problem.beta != 0) refill(g, d, MATRIX_C); /* or C would grow without limit */
     if (watch->flush != NULL) MUST(cudaMemsetAsync(watch->flush, 0, watch->flush_bytes, g->stream));
-    watch->gate->open = 0;
-    if (blocked) MUST(hold_at_gate(watch->gate, g->stream));
+    watch->blocker->released = 0;
+    if (blocked) MUST(block_stream(watch->blocker, g->stream));
     MUST(cudaEventRecord(watch->start, g->stream));
     nvtxRangePushA(who->name);
-    const attempt call = stopwatch_stop(g, watch, who->run(who, g, t), us);
+    const call_status call = stopwatch_stop(g, watch, who->run(who, g, d), us);
     nvtxRangePop();
     return call;
 }
 
 /* The two take turns, so that a drift in clock or temperature touches both, and they take turns to
  * go first. Stops early, with the gate's gave_up set, if the stream cannot be held. */
-static attempt sample_pairs(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                            timing *result) {
+static call_status sample_pairs(gpu *g, const stopwatch *watch, const device_operands *d,
+                                const candidate *who, timing *result) {
     double kernel[MAX_SAMPLES] = {0}, reference[MAX_SAMPLES] = {0}, mhz[MAX_SAMPLES] = {0};
     const double start = seconds_now();
     int count = 0;
-    watch->gate->gave_up = 0;
+    watch->blocker->timed_out = 0;
     do {
         for (int turn = 0; turn < 2; turn++) {
             const bool kernels_turn = turn == count % 2;
-            const attempt call =
-                sample(g, watch, t, kernels_turn ? who : &baseline, result->blocked,
+            const call_status call =
+                sample(g, watch, d, kernels_turn ? who : &baseline, result->blocked,
                        kernels_turn ? &kernel[count] : &reference[count]);
             if (call.outcome != OUTCOME_OK) return call;
-            if (kernels_turn) mhz[count] = watch->gate->sm_mhz;
+            if (kernels_turn) mhz[count] = watch->blocker->sm_mhz;
         }
         count++;
-    } while (!watch->gate->gave_up && !interrupted() &&
+    } while (!watch->blocker->timed_out && !interrupted() &&
              !enough_samples(kernel, reference, count, seconds_now() - start, watch->budget));
     *result = (timing){summarise(kernel, count), summarise(reference, count),
                        summarise(mhz, count).median, count, result->blocked};
-    return (attempt){OUTCOME_OK};
+    return (call_status){OUTCOME_OK};
 }
 
-attempt measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                timing *result) {
+call_status measure(gpu *g, const stopwatch *watch, const device_operands *d, const candidate *who,
+                    timing *result) {
     nvtxRangePushA("time");
     /* The first calls are not counted. They also load every kernel that a sample needs: CUDA does
      * that lazily, and may be unable to while the stream is held. */
     double warm_up = 0;
-    attempt calls = sample(g, watch, t, who, false, &warm_up);
-    if (calls.outcome == OUTCOME_OK) calls = sample(g, watch, t, &baseline, false, &warm_up);
+    call_status calls = sample(g, watch, d, who, false, &warm_up);
+    if (calls.outcome == OUTCOME_OK) calls = sample(g, watch, d, &baseline, false, &warm_up);
 
     result->blocked = true;
-    if (calls.outcome == OUTCOME_OK) calls = sample_pairs(g, watch, t, who, result);
-    if (calls.outcome == OUTCOME_OK && watch->gate->gave_up) {
+    if (calls.outcome == OUTCOME_OK) calls = sample_pairs(g, watch, d, who, result);
+    if (calls.outcome == OUTCOME_OK && watch->blocker->timed_out) {
         result->blocked = false;
-        calls = sample_pairs(g, watch, t, who, result);
+        calls = sample_pairs(g, watch, d, who, result);
     }
     nvtxRangePop();
     return calls;

@@ -1,6 +1,6 @@
 /* Timing a contender against the baseline. */
-#ifndef BENCH_MEASURE_H
-#define BENCH_MEASURE_H
+#ifndef BENCH_TIMING_MEASURE_H
+#define BENCH_TIMING_MEASURE_H
 
 #include "core/stats.h"
 #include "gpu/blocking_kernel.h"
@@ -8,7 +8,7 @@
 
 typedef struct stopwatch {
     cudaEvent_t start, stop;
-    gate *gate;
+    blocker *blocker;
     void *flush; /* overwritten to empty L2; NULL leaves the cache warm */
     size_t flush_bytes;
     time_budget budget;
@@ -26,10 +26,10 @@ void stopwatch_destroy(const stopwatch *watch);
 
 /* Follows the calls that were queued after `start`: opens the gate and waits for them. If all went
  * well, gives their time, and leaves the clock in the gate. */
-attempt stopwatch_stop(gpu *g, const stopwatch *watch, attempt call, double *us);
+call_status stopwatch_stop(gpu *g, const stopwatch *watch, call_status call, double *us);
 
 /* Times the trial's product on the inputs that it holds, one call at a time. */
-attempt measure(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                timing *result);
+call_status measure(gpu *g, const stopwatch *watch, const device_operands *d, const candidate *who,
+                    timing *result);
 
 #endif

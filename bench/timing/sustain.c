@@ -17,12 +17,12 @@ int batch_size(double call_us, float beta) {
     return (int)fmax(calls, 1);
 }
 
-static attempt run_batch(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                         int calls, double *call_us) {
-    if (t->problem.beta != 0) refill(g, t, MATRIX_C);
+static call_status run_batch(gpu *g, const stopwatch *watch, const device_operands *d,
+                             const candidate *who, int calls, double *call_us) {
+    if (d->problem.beta != 0) refill(g, d, MATRIX_C);
     MUST(cudaEventRecord(watch->start, g->stream));
-    attempt call = {OUTCOME_OK};
-    for (int i = 0; i < calls && call.outcome == OUTCOME_OK; i++) call = who->run(who, g, t);
+    call_status call = {OUTCOME_OK};
+    for (int i = 0; i < calls && call.outcome == OUTCOME_OK; i++) call = who->run(who, g, d);
     call = stopwatch_stop(g, watch, call, call_us);
     *call_us /= calls;
     return call;
@@ -34,19 +34,19 @@ typedef struct late_samples {
     int count;
 } late_samples;
 
-static attempt keep_busy(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                         double seconds, late_samples *late) {
+static call_status keep_busy(gpu *g, const stopwatch *watch, const device_operands *d,
+                             const candidate *who, double seconds, late_samples *late) {
     nvtxRangePushA(who->name);
     const double start = seconds_now();
     double elapsed = 0, call_us = INFINITY;
-    attempt batch;
+    call_status batch;
     int taken = 0;
     do {
-        batch = run_batch(g, watch, t, who, batch_size(call_us, t->problem.beta), &call_us);
+        batch = run_batch(g, watch, d, who, batch_size(call_us, d->problem.beta), &call_us);
         if (elapsed < seconds / 2)
             taken = 0; /* it began early, and counts only if it is the last */
         late->us[taken % MAX_SAMPLES] = call_us;
-        late->mhz[taken % MAX_SAMPLES] = watch->gate->sm_mhz;
+        late->mhz[taken % MAX_SAMPLES] = watch->blocker->sm_mhz;
         taken++;
         elapsed = seconds_now() - start;
     } while (batch.outcome == OUTCOME_OK && elapsed < seconds && !interrupted());
@@ -55,13 +55,13 @@ static attempt keep_busy(gpu *g, const stopwatch *watch, const trial *t, const c
     return batch;
 }
 
-attempt measure_sustained(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                          double seconds, timing *result) {
+call_status measure_sustained(gpu *g, const stopwatch *watch, const device_operands *d,
+                              const candidate *who, double seconds, timing *result) {
     late_samples kernel, reference;
     nvtxRangePushA("time");
-    attempt calls = keep_busy(g, watch, t, who, seconds, &kernel);
+    call_status calls = keep_busy(g, watch, d, who, seconds, &kernel);
     if (calls.outcome == OUTCOME_OK) {
-        calls = keep_busy(g, watch, t, &baseline, seconds, &reference);
+        calls = keep_busy(g, watch, d, &baseline, seconds, &reference);
         *result =
             (timing){summarise(kernel.us, kernel.count), summarise(reference.us, reference.count),
                      summarise(kernel.mhz, kernel.count).median, kernel.count, false};

@@ -1,6 +1,6 @@
 /* Timing under seconds of unbroken load, in which a GPU may lower its clock. */
-#ifndef BENCH_SUSTAIN_H
-#define BENCH_SUSTAIN_H
+#ifndef BENCH_TIMING_SUSTAIN_H
+#define BENCH_TIMING_SUSTAIN_H
 
 #include "timing/measure.h"
 
@@ -8,8 +8,8 @@ enum { SUSTAINED_SECONDS = 2 };
 
 /* Calls the contender back to back for `seconds`, and then the baseline. The figures are from the
  * second half of each run. */
-attempt measure_sustained(gpu *g, const stopwatch *watch, const trial *t, const contender *who,
-                          double seconds, timing *result);
+call_status measure_sustained(gpu *g, const stopwatch *watch, const device_operands *d,
+                              const candidate *who, double seconds, timing *result);
 
 /* How many calls to queue at once, if each takes `call_us`: at least one. */
 int batch_size(double call_us, float beta);

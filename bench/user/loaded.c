@@ -6,20 +6,20 @@
 
 #include "rungs_kernel.h"
 
-static attempt run_launcher(const loaded_kernel *k, const gpu *g, const trial *t) {
+static call_status run_launcher(const loaded_kernel *k, const gpu *g, const device_operands *t) {
     const problem p = as_row_major(&t->problem);
-    const bool turned = !t->problem.row_major;
+    const bool swapped = !t->problem.row_major;
     cudaError_t error = k->plugin.launcher(p.size.m, p.size.n, p.size.k, p.alpha,
-                                           t->matrices[turned ? MATRIX_B : MATRIX_A].data,
-                                           t->matrices[turned ? MATRIX_A : MATRIX_B].data, p.beta,
+                                           t->matrices[swapped ? MATRIX_B : MATRIX_A].data,
+                                           t->matrices[swapped ? MATRIX_A : MATRIX_B].data, p.beta,
                                            t->matrices[MATRIX_C].data, g->stream);
     /* The launcher may have taken CUDA's error, and done nothing about it. */
     if (error == cudaSuccess) error = first_refusal(k->plugin.launches);
     return failed_if(error == cudaSuccess ? NULL : cudaGetErrorString(error));
 }
 
-static attempt run(const contender *self, const gpu *g, const trial *t) {
-    const loaded_kernel *k = self->own;
+static call_status run(const candidate *self, const gpu *g, const device_operands *t) {
+    const loaded_kernel *k = self->user;
     if (g->call_began != NULL && *g->call_began == 0) *g->call_began = seconds_now();
     k->plugin.launches->count = 0;
     if (k->descriptor == NULL) return run_launcher(k, g, t);
@@ -27,9 +27,9 @@ static attempt run(const contender *self, const gpu *g, const trial *t) {
     return call_library(g, t);
 }
 
-static const char *unsupported(const contender *self, const problem *p) {
+static const char *unsupported(const candidate *self, const problem *p) {
     static message why;
-    return is_within(&self->own->declared.remit, p, &why) ? NULL : why.text;
+    return meets_constraints(&self->user->declared.constraints, p, &why) ? NULL : why.text;
 }
 
 const char *file_name(const declaration *d) {
@@ -50,7 +50,7 @@ static bool open_library(const char *library, loaded_kernel *k, message *why) {
                 ? ""
                 : ". A file is compiled alone, so it must hold or #include all that it calls");
     }
-    void (*describe)(own_plugin *) = (void (*)(own_plugin *))dlsym(opened, OWN_PLUGIN_SYMBOL);
+    void (*describe)(plugin_info *) = (void (*)(plugin_info *))dlsym(opened, RUNGS_PLUGIN_SYMBOL);
     if (describe == NULL)
         return explain(why, "%.200s was not made by this version of scripts/compile", library);
     describe(&k->plugin);
@@ -61,7 +61,7 @@ static bool open_library(const char *library, loaded_kernel *k, message *why) {
 static bool read_declaration(loaded_kernel *k, message *why) {
     declaration *d = &k->declared;
     const bool is_descriptor = k->descriptor != NULL;
-    *d = (declaration){.remit = {k->plugin.limits, is_descriptor},
+    *d = (declaration){.constraints = {k->plugin.limits, is_descriptor},
                        .takes_stream = is_descriptor || k->plugin.takes_stream};
     snprintf(d->source, sizeof d->source, "%s", k->plugin.source);
     if (!is_descriptor && k->plugin.launcher == NULL)
@@ -81,14 +81,14 @@ static bool read_declaration(loaded_kernel *k, message *why) {
                        d->source, math, math_class_names().text);
     snprintf(d->math, sizeof d->math, "%s", math);
     message fault;
-    return check_limits(&d->remit.limits, &fault) ||
+    return check_limits(&d->constraints.limits, &fault) ||
            explain(why, "%.150s %.200s", d->source, fault.text);
 }
 
 bool load_kernel(const char *library, loaded_kernel *k, message *why) {
     if (!open_library(library, k, why) || !read_declaration(k, why)) return false;
-    k->contender =
-        (contender){file_name(&k->declared), "", k->declared.math, run, unsupported, .own = k};
+    k->candidate =
+        (candidate){file_name(&k->declared), "", k->declared.math, run, unsupported, .user = k};
     return true;
 }
 

@@ -1,6 +1,6 @@
 /* A compiled file of a user's, loaded into this process as a contender. */
-#ifndef BENCH_OWN_LOADED_H
-#define BENCH_OWN_LOADED_H
+#ifndef BENCH_USER_LOADED_H
+#define BENCH_USER_LOADED_H
 
 #include <limits.h>
 
@@ -10,15 +10,15 @@
 /* What a file says of itself. It holds no pointers, so that it can be sent to another process. */
 typedef struct declaration {
     char source[PATH_MAX], math[16];
-    remit remit;
+    constraints constraints;
     bool takes_stream;
 } declaration;
 
 typedef struct loaded_kernel {
     declaration declared;
-    own_plugin plugin;
+    plugin_info plugin;
     const struct rungs_kernel *descriptor; /* NULL for a plain launcher */
-    contender contender;                   /* it points here, so this must not move */
+    candidate candidate;                   /* it points here, so this must not move */
 } loaded_kernel;
 
 /* Runs the file's static constructors, but needs no GPU. It is never unloaded. */

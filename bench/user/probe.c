@@ -1,52 +1,52 @@
 #include "user/probe.h"
 
-#include "diagnosis/investigate.h"
+#include "diagnosis/experiments.h"
 #include "gpu/blas.h"
 #include "timing/measure.h"
 #include "verify/stream_check.h"
 
 enum { THOROUGH_REPEATS = 20 };
 
-typedef struct bench_top {
+typedef struct probe_state {
     gpu *gpu;
     const loaded_kernel *kernel;
-    trial trial;
-} bench_top;
+    device_operands operands;
+} probe_state;
 
 /* The stream is idle afterwards, so that a kernel on the wrong stream still finds its inputs. */
-static void upload(bench_top *b, const specimen *s) {
-    b->trial.problem = s->problem;
+static void upload(probe_state *s, const host_operands *h) {
+    s->operands.problem = h->problem;
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
-        gpu_copy(b->gpu, b->trial.matrices[role].allocation, s->at[role].allocation,
-                 s->at[role].floats * sizeof(float));
+        gpu_copy(s->gpu, s->operands.matrices[role].allocation, h->at[role].allocation,
+                 h->at[role].floats * sizeof(float));
 }
 
-static bool call(void *context, const specimen *s, diagnosis *d) {
-    bench_top *b = context;
-    const contender *who = &b->kernel->contender;
-    upload(b, s);
-    const attempt made = gpu_finish_call(b->gpu, who->run(who, b->gpu, &b->trial));
-    d->launches = launches_of(b->kernel);
+static bool call(void *context, const host_operands *h, diagnosis *d) {
+    probe_state *s = context;
+    const candidate *who = &s->kernel->candidate;
+    upload(s, h);
+    const call_status made = gpu_finish_call(s->gpu, who->run(who, s->gpu, &s->operands));
+    d->launches = launches_of(s->kernel);
     if (made.outcome == OUTCOME_OK) {
         for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
-            gpu_copy(b->gpu, s->at[role].allocation, b->trial.matrices[role].allocation,
-                     s->at[role].floats * sizeof(float));
+            gpu_copy(s->gpu, h->at[role].allocation, s->operands.matrices[role].allocation,
+                     h->at[role].floats * sizeof(float));
         return true;
     }
     verdict v = {made.outcome};
     explain(&v.detail, "%s", made.reason);
-    diagnose_from_verdict(&v, b->gpu->lost, d);
+    diagnose_from_verdict(&v, s->gpu->lost, d);
     return false;
 }
 
-static void reference(void *context, const specimen *s, double *values, double *magnitudes) {
-    bench_top *b = context;
-    const size_t bytes = sizeof(double) * s->problem.size.m * s->problem.size.n;
-    upload(b, s);
-    compute_reference(b->gpu, &b->trial);
-    compute_magnitudes(b->gpu, &b->trial);
-    gpu_copy(b->gpu, values, b->trial.wide[MATRIX_C], bytes);
-    gpu_copy(b->gpu, magnitudes, b->trial.magnitudes, bytes);
+static void reference(void *context, const host_operands *h, double *values, double *magnitudes) {
+    probe_state *s = context;
+    const size_t bytes = sizeof(double) * h->problem.size.m * h->problem.size.n;
+    upload(s, h);
+    compute_reference(s->gpu, &s->operands);
+    compute_magnitudes(s->gpu, &s->operands);
+    gpu_copy(s->gpu, values, s->operands.wide[MATRIX_C], bytes);
+    gpu_copy(s->gpu, magnitudes, s->operands.magnitudes, bytes);
 }
 
 void diagnose_from_verdict(const verdict *v, bool gpu_is_lost, diagnosis *d) {
@@ -63,7 +63,7 @@ void diagnose_from_verdict(const verdict *v, bool gpu_is_lost, diagnosis *d) {
 static void test_stream(gpu *g, const loaded_kernel *k, const problem *p, diagnosis *d) {
     const stopwatch watch = stopwatch_create(g, true, FULL_BUDGET);
     verdict v = {OUTCOME_OK};
-    check_stream(g, watch.gate, p, &k->contender, &v);
+    check_stream(g, watch.blocker, p, &k->candidate, &v);
     stopwatch_destroy(&watch);
     if (v.outcome != OUTCOME_WRONG) {
         diagnose_from_verdict(&v, g->lost, d);
@@ -78,25 +78,25 @@ static void test_stream(gpu *g, const loaded_kernel *k, const problem *p, diagno
 
 diagnosis run_probe(gpu *g, const loaded_kernel *k, const probe *asked) {
     const problem *p = &asked->problem;
-    bench_top b = {g, k};
+    probe_state s = {g, k};
     diagnosis d = {FLAW_NOT_TRIED};
-    if (!is_within(&k->declared.remit, p, &d.finding) ||
-        !trial_create(&b.trial, p, true, &d.finding))
+    if (!meets_constraints(&k->declared.constraints, p, &d.finding) ||
+        !device_operands_create(&s.operands, p, true, &d.finding))
         return d;
 
     d.flaw = FLAW_NONE;
-    const bool can_investigate = p->routine == ROUTINE_SGEMM && fits_on_host(p);
-    if (can_investigate)
-        d = investigate(&(subject){call, reference, &b, k->declared.math}, p,
-                        asked->thorough ? THOROUGH_REPEATS : 0);
+    const bool can_diagnose = p->routine == ROUTINE_SGEMM && fits_on_host(p);
+    if (can_diagnose)
+        d = diagnose_kernel(&(kernel_under_test){call, reference, &s, k->declared.math}, p,
+                            asked->thorough ? THOROUGH_REPEATS : 0);
     if (d.flaw == FLAW_NONE && asked->thorough) test_stream(g, k, p, &d);
-    if (d.flaw == FLAW_NONE && (!can_investigate || p->input != INPUT_SIGNED)) {
+    if (d.flaw == FLAW_NONE && (!can_diagnose || p->input != INPUT_SIGNED)) {
         verdict v;
-        b.trial.problem = *p;
-        verify(g, &b.trial, &k->contender, 1, &v);
+        s.operands.problem = *p;
+        verify(g, &s.operands, &k->candidate, 1, &v);
         d.launches = launches_of(k);
         diagnose_from_verdict(&v, g->lost, &d);
     }
-    trial_destroy(&b.trial);
+    device_operands_destroy(&s.operands);
     return d;
 }

@@ -1,6 +1,6 @@
 /* Trying a loaded kernel on one problem, on the GPU. */
-#ifndef BENCH_OWN_PROBE_H
-#define BENCH_OWN_PROBE_H
+#ifndef BENCH_USER_PROBE_H
+#define BENCH_USER_PROBE_H
 
 #include "diagnosis/test_suite.h"
 #include "user/loaded.h"

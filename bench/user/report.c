@@ -11,7 +11,7 @@
 enum { LABEL_WIDTH = 10, INDENT = 2 + LABEL_WIDTH + 1, TEXT_WIDTH = 100 - INDENT };
 
 /* Speeds within this factor of each other are called level. */
-static const double LEVEL = 1.05;
+static const double SAME_SPEED = 1.05;
 
 static void print_label(const char *label) {
     printf("  %-*s ", LABEL_WIDTH, label);
@@ -38,14 +38,14 @@ __attribute__((format(printf, 2, 3))) static void print_item(const char *label, 
     }
 }
 
-static message dimensions(const unsigned sides[3]) {
+static message dimensions(const unsigned dims[3]) {
     message text;
-    if (sides[2] != 1)
-        explain(&text, "dim3(%u, %u, %u)", sides[0], sides[1], sides[2]);
-    else if (sides[1] != 1)
-        explain(&text, "dim3(%u, %u)", sides[0], sides[1]);
+    if (dims[2] != 1)
+        explain(&text, "dim3(%u, %u, %u)", dims[0], dims[1], dims[2]);
+    else if (dims[1] != 1)
+        explain(&text, "dim3(%u, %u)", dims[0], dims[1]);
     else
-        explain(&text, "%u", sides[0]);
+        explain(&text, "%u", dims[0]);
     return text;
 }
 
@@ -128,37 +128,37 @@ static void print_flags(const problem *p) {
     if (p->seed != 1) printf(" --seed %" PRIu32, p->seed);
 }
 
-static void print_repeat(const own_kernel *k, const options *chosen) {
+static void print_repeat(const user_kernel *k, const options *chosen) {
     const char *script = getenv("RUNGS_RUN"); /* how the user called it */
     print_label("repeat");
     print_quoted(script != NULL ? script : "scripts/run");
     fputs(" check ", stdout);
     print_quoted(k->declared.source);
-    print_flags(&k->exam.problem);
+    print_flags(&k->tests.problem);
     if (chosen->device != 0) printf(" --device %d", chosen->device);
     if (chosen->time_limit != DEFAULT_TIME_LIMIT)
         printf(" --time-limit %s", shortest(chosen->time_limit).text);
     putchar('\n');
 }
 
-static void print_headline(const own_kernel *k) {
-    const diagnosis *d = &k->exam.found;
+static void print_headline(const user_kernel *k) {
+    const diagnosis *d = &k->tests.found;
     printf("\n%s %s: %s\n", k->name, outcome_of(d) == OUTCOME_WRONG ? "is wrong" : "failed",
            d->finding.text);
 }
 
-static void print_flaw(const own_kernel *k, const options *chosen) {
-    const exam_result *e = &k->exam;
-    const diagnosis *d = &e->found;
+static void print_flaw(const user_kernel *k, const options *chosen) {
+    const test_result *t = &k->tests;
+    const diagnosis *d = &t->found;
     print_headline(k);
-    print_item("problem", "%s, alpha %g, beta %g", problem_title(&e->problem).text,
-               e->problem.alpha, e->problem.beta);
+    print_item("problem", "%s, alpha %g, beta %g", problem_title(&t->problem).text,
+               t->problem.alpha, t->problem.beta);
     for (int i = 0; i < d->launches.count; i++) print_launch(&d->launches.at[i]);
     print_item("facts", "%s", d->facts.text);
     print_map(&d->map);
     print_item("advice", "%s", d->advice.text);
-    print_item(d->advice.text[0] == '\0' ? "advice" : "", "%s", e->elsewhere.text);
-    if (e->repeats)
+    print_item(d->advice.text[0] == '\0' ? "advice" : "", "%s", t->elsewhere.text);
+    if (t->repeats)
         print_repeat(k, chosen);
     else
         print_item("repeat",
@@ -166,20 +166,20 @@ static void print_flaw(const own_kernel *k, const options *chosen) {
                    "out right: the failure depends on earlier calls, or on chance.");
 }
 
-static const char *precision_note(const own_kernel *k) {
+static const char *precision_note(const user_kernel *k) {
     return is_full_precision(k->declared.math) ? "" : ", a lower precision than FP32";
 }
 
-void print_exam(const own_kernel *k, const options *chosen) {
+void print_test_result(const user_kernel *k, const options *chosen) {
     clear_progress();
-    if (is_flawed(&k->exam.found)) {
+    if (is_flawed(&k->tests.found)) {
         print_flaw(k, chosen);
-    } else if (k->exam.passed == 0) {
-        printf("\n%s was not tried: %s\n", k->name, k->exam.found.finding.text);
+    } else if (k->tests.passed == 0) {
+        printf("\n%s was not tried: %s\n", k->name, k->tests.found.finding.text);
     } else {
-        printf("\n%s is right on the %d problem%s tried, as %s%s\n", k->name, k->exam.passed,
-               plural(k->exam.passed), k->declared.math, precision_note(k));
-        if (chosen->command == COMMAND_CHECK) print_resources(&k->exam.found.launches);
+        printf("\n%s is right on the %d problem%s tried, as %s%s\n", k->name, k->tests.passed,
+               plural(k->tests.passed), k->declared.math, precision_note(k));
+        if (chosen->command == COMMAND_CHECK) print_resources(&k->tests.found.launches);
     }
 }
 
@@ -216,7 +216,7 @@ static const row *nearest_rung(const row *mine, const row *rows, int count, doub
 static void print_neighbours(const row *mine, const row *rows, int count) {
     const row *below = nearest_rung(mine, rows, count, time_of(mine), false),
               *above = nearest_rung(mine, rows, count, time_of(mine), true),
-              *next = nearest_rung(mine, rows, count, time_of(mine) / LEVEL, true);
+              *next = nearest_rung(mine, rows, count, time_of(mine) / SAME_SPEED, true);
     if (below != NULL && above != NULL)
         print_item("ladder", "between %s and %s", with_speed(below).text, with_speed(above).text);
     else if (below != NULL)
@@ -228,8 +228,8 @@ static void print_neighbours(const row *mine, const row *rows, int count) {
                    next->who->name, next->who->idea);
 }
 
-void print_standing(const own_kernel *k, const run_facts *run, const row *rows, int count) {
-    if (is_flawed(&k->exam.found)) {
+void print_ranking(const user_kernel *k, const run_facts *run, const row *rows, int count) {
+    if (is_flawed(&k->tests.found)) {
         print_headline(k);
         puts("  So it has no speed figures. The evidence is above the table.");
         return;

@@ -14,7 +14,7 @@ typedef struct server {
     bool has_gpu;
 } server;
 
-static bool answer(const server *s, reply *r) {
+static bool send_reply(const server *s, reply *r) {
     fflush(stdout); /* the kernel's own output, since this process may be killed at any time */
     r->gpu_is_lost = s->gpu.lost;
     return worker_send(s->self, r, sizeof *r);
@@ -25,7 +25,7 @@ static bool send_row(void *context, const row *finished) {
     reply r = {.row = *finished};
     r.found.launches = launches_of(&s->kernel);
     diagnose_from_verdict(&finished->verdict, s->gpu.lost, &r.found);
-    return answer(s, &r);
+    return send_reply(s, &r);
 }
 
 static server *serving;
@@ -40,7 +40,7 @@ static void report_cause_of_exit(void) {
         diagnose_refusal(&r.found, cudaGetErrorString(refusal));
     else
         return;
-    answer(serving, &r);
+    send_reply(serving, &r);
     _exit(EXIT_WRONG);
 }
 
@@ -57,25 +57,25 @@ static int open_gpu(server *s) {
 }
 
 static void serve_request(server *s, const request *asked) {
-    reply r = {asked->kind == ASK_DECLARATION ? EXIT_OK : open_gpu(s),
+    reply r = {asked->kind == GET_DECLARATION ? EXIT_OK : open_gpu(s),
                .declared = s->kernel.declared};
     if (r.code != EXIT_OK) {
         diagnose(&r.found, FLAW_CRASH, 0, "the GPU could not be opened again");
-    } else if (asked->kind == ASK_GPU) {
-        r.multiprocessors = gpu_attribute(&s->gpu, cudaDevAttrMultiProcessorCount);
-    } else if (asked->kind == ASK_PROBE) {
+    } else if (asked->kind == OPEN_GPU) {
+        r.sm_count = gpu_attribute(&s->gpu, cudaDevAttrMultiProcessorCount);
+    } else if (asked->kind == RUN_PROBE) {
         r.found = run_probe(&s->gpu, &s->kernel, &asked->probe);
-    } else if (asked->kind == ASK_SHAPE) {
+    } else if (asked->kind == TIME_SHAPE) {
         const int end = asked->first_problem + s->chosen->inputs.count;
-        sweep_problems(&s->gpu, s->chosen, &s->kernel.contender, 1, asked->first_problem, end,
-                       (row_taker){send_row, s});
+        sweep_problems(&s->gpu, s->chosen, &s->kernel.candidate, 1, asked->first_problem, end,
+                       (row_sink){send_row, s});
         return;
     }
-    answer(s, &r);
+    send_reply(s, &r);
 }
 
 void serve_requests(const worker *self, const void *context) {
-    const assignment *job = context;
+    const worker_args *job = context;
     static server s;
     s = (server){self, job->chosen};
     message why;
@@ -87,6 +87,6 @@ void serve_requests(const worker *self, const void *context) {
         if (loaded)
             serve_request(&s, &asked);
         else
-            answer(&s, &(reply){EXIT_USAGE, .found = {FLAW_CRASH, .finding = why}});
+            send_reply(&s, &(reply){EXIT_USAGE, .found = {FLAW_CRASH, .finding = why}});
     }
 }

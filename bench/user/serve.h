@@ -1,6 +1,6 @@
 /* A worker's side: what it can be asked to do with a user's kernel, and what it replies. */
-#ifndef BENCH_OWN_SERVE_H
-#define BENCH_OWN_SERVE_H
+#ifndef BENCH_USER_SERVE_H
+#define BENCH_USER_SERVE_H
 
 #include "diagnosis/test_suite.h"
 #include "options/options.h"
@@ -9,7 +9,7 @@
 #include "user/worker.h"
 
 typedef struct request {
-    enum { ASK_DECLARATION, ASK_GPU, ASK_PROBE, ASK_SHAPE } kind;
+    enum { GET_DECLARATION, OPEN_GPU, RUN_PROBE, TIME_SHAPE } kind;
     probe probe;
     int first_problem; /* of the shape, which gets a reply for each of its inputs */
 } request;
@@ -18,15 +18,15 @@ typedef struct reply {
     int code;         /* an exit code. After any but EXIT_OK, the worker is of no more use */
     bool gpu_is_lost; /* likewise */
     declaration declared;
-    int multiprocessors;
+    int sm_count;
     diagnosis found;
     row row; /* its pointers mean nothing to the reader */
 } reply;
 
-typedef struct assignment {
+typedef struct worker_args {
     const char *library;
     const options *chosen;
-} assignment;
+} worker_args;
 
 /* Its context is an assignment. */
 worker_job serve_requests;

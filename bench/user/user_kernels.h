@@ -1,31 +1,31 @@
 /* Users' own kernels: examining each in a process of its own, and timing those that pass. */
-#ifndef BENCH_OWN_H
-#define BENCH_OWN_H
+#ifndef BENCH_USER_USER_KERNELS_H
+#define BENCH_USER_USER_KERNELS_H
 
 #include "diagnosis/test_suite.h"
 #include "options/options.h"
 #include "report/row.h"
 #include "user/loaded.h"
 
-typedef struct own_kernel {
+typedef struct user_kernel {
     const char *name;
-    exam_result exam;
+    test_result tests;
     declaration declared;
     row *rows; /* one for each problem, in order, unless Ctrl-C came first. `who` is NULL */
     int row_count;
     int largest_timed;   /* among the rows, or -1 */
     launch_log launches; /* on that problem */
-} own_kernel;
+} user_kernel;
 
 /* Fills in one for each file, and prints each verdict as it comes. This process must not have used
  * the GPU yet. Returns an exit code, which is EXIT_OK even if a kernel is wrong. */
-int try_own_kernels(const options *chosen, own_kernel *own);
+int try_user_kernels(const options *chosen, user_kernel *user);
 
-bool any_is_flawed(const own_kernel *own, int count);
+bool any_is_flawed(const user_kernel *user, int count);
 
 /* The exit code of `check`, which a kernel that could not be tried does not pass. */
-int code_of_check(const own_kernel *own, int count);
+int code_of_check(const user_kernel *user, int count);
 
-void free_own_kernels(const own_kernel *own, int count);
+void free_user_kernels(const user_kernel *user, int count);
 
 #endif

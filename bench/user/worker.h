@@ -1,7 +1,7 @@
 /* A child process that runs a user's code, so that its crash or its slowness ends only that. CUDA
  * does not survive a fork, so every worker must start before this process first uses the GPU. */
-#ifndef BENCH_OWN_WORKER_H
-#define BENCH_OWN_WORKER_H
+#ifndef BENCH_USER_WORKER_H
+#define BENCH_USER_WORKER_H
 
 #include <sys/types.h>
 

@@ -72,7 +72,7 @@ static const test_case listed[] = {
 };
 
 /* 1024.5 needs 12 bits, and TF32 keeps 11. */
-enum { TF32_DEPTHS = 64 };
+enum { TF32_MAX_K = 64 };
 
 static test_case tf32_case(int k) {
     return (test_case){"TF32 switched on unseen", COL(64, 64, k), .needs_fp32 = true,
@@ -81,7 +81,7 @@ static test_case tf32_case(int k) {
 /* clang-format on */
 
 int fixed_case_count(void) {
-    return COUNT_OF(listed) + TF32_DEPTHS;
+    return COUNT_OF(listed) + TF32_MAX_K;
 }
 
 test_case fixed_case(int index) {

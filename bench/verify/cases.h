@@ -1,6 +1,6 @@
 /* Products that people really get wrong, rebuilt from public questions and bug reports. */
-#ifndef BENCH_CASES_H
-#define BENCH_CASES_H
+#ifndef BENCH_VERIFY_CASES_H
+#define BENCH_VERIFY_CASES_H
 
 #include "gpu/matrix.h"
 

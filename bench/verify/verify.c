@@ -25,13 +25,13 @@ _Static_assert(sizeof(evidence) <= SCRATCH_BYTES, "evidence is gathered in the s
 static const findings NOTHING_FOUND = {NULL, NAN, NAN, NAN};
 
 /* With no expectation, only the checksums. */
-static evidence gather(const gpu *g, const trial *t, const expectation *expected) {
+static evidence gather(const gpu *g, const device_operands *d, const expectation *expected) {
     evidence *on_gpu = g->scratch, found;
     MUST(cudaMemsetAsync(on_gpu, 0, sizeof found, g->stream));
     if (expected != NULL)
-        MUST(matrix_compare(&t->matrices[MATRIX_C], expected, &on_gpu->c, g->stream));
+        MUST(matrix_compare(&d->matrices[MATRIX_C], expected, &on_gpu->c, g->stream));
     for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++)
-        MUST(matrix_checksum(&t->matrices[role], &on_gpu->checksums[role], g->stream));
+        MUST(matrix_checksum(&d->matrices[role], &on_gpu->checksums[role], g->stream));
     gpu_copy(g, &found, on_gpu, sizeof found);
     return found;
 }
@@ -40,12 +40,12 @@ static char operand_name(const problem *p, matrix_role role) {
     return (p->routine == ROUTINE_SGEMV ? "Axy" : "ABC")[role];
 }
 
-static message output_name(const trial *t, position at) {
-    const storage *s = &t->matrices[MATRIX_C].stored;
+static message output_name(const device_operands *d, position at) {
+    const storage *s = &d->matrices[MATRIX_C].stored;
     message name;
-    if (t->problem.routine == ROUTINE_SGEMV)
+    if (d->problem.routine == ROUTINE_SGEMV)
         explain(&name, "y(%" PRId64 ")", row_at(s, at));
-    else if (t->problem.routine == ROUTINE_BATCHED)
+    else if (d->problem.routine == ROUTINE_BATCHED)
         explain(&name, "C[%" PRId64 "](%" PRId64 ", %" PRId64 ")", at.matrix, row_at(s, at),
                 col_at(s, at));
     else
@@ -53,9 +53,9 @@ static message output_name(const trial *t, position at) {
     return name;
 }
 
-static bool explain_first_outside(const gpu *g, const trial *t, const check *c,
+static bool explain_first_outside(const gpu *g, const device_operands *d, const check *c,
                                   const comparison *found, message *why) {
-    const matrix *x = &t->matrices[MATRIX_C];
+    const matrix *x = &d->matrices[MATRIX_C];
     const int64_t index = (int64_t)~found->first_outside;
     const position at = locate(x, index);
     float got = 0;
@@ -64,10 +64,10 @@ static bool explain_first_outside(const gpu *g, const trial *t, const check *c,
     if (c->answer != NULL)
         want = formula_at(c->answer, &x->stored, at);
     else
-        gpu_copy(g, &want, t->wide[MATRIX_C] + dense_index(&x->stored, at), sizeof want);
+        gpu_copy(g, &want, d->wide[MATRIX_C] + dense_index(&x->stored, at), sizeof want);
     return explain(
         why, "%s: %llu of %llu elements are wrong; the first, %s, is %.9g and should be %.9g",
-        c->name, found->outside_bound, found->compared, output_name(t, at).text, got, want);
+        c->name, found->outside_bound, found->compared, output_name(d, at).text, got, want);
 }
 
 static double relative_error(const comparison *found) {
@@ -89,16 +89,17 @@ static double share_recomputed(const gpu *g, const problem *p) {
     return (double)outputs / p->size.m / p->size.n / problem_batch(p);
 }
 
-static void note_findings(const gpu *g, const trial *t, const check *c, const contender *who,
-                          const comparison *found, findings *f) {
-    const route taken = who->last_route != NULL ? who->last_route(who, g) : (route){who->math};
+static void note_findings(const gpu *g, const device_operands *d, const check *c,
+                          const candidate *who, const comparison *found, findings *f) {
+    const dispatch_info taken =
+        who->last_dispatch != NULL ? who->last_dispatch(who, g) : (dispatch_info){who->math};
     f->chosen = taken.kernel;
     snprintf(f->plan, sizeof f->plan, "%s", taken.plan != NULL ? taken.plan : "");
     if (c->demand == DEMAND_EQUAL) return;
     f->math = taken.math;
     f->rms_error = relative_error(found);
     f->worst_error = worst_error(found);
-    f->recomputed = strcmp(f->math, "split-fp16") == 0 ? share_recomputed(g, &t->problem) : NAN;
+    f->recomputed = strcmp(f->math, "split-fp16") == 0 ? share_recomputed(g, &d->problem) : NAN;
 }
 
 static void forget_figures(findings *f) {
@@ -107,40 +108,40 @@ static void forget_figures(findings *f) {
 }
 
 /* Judges what a contender has just left in the matrices, and restores any input that it spoiled. */
-static bool is_right(const gpu *g, const trial *t, const check *c, const evidence *before,
-                     const contender *who, verdict *v) {
+static bool is_right(const gpu *g, const device_operands *d, const check *c, const evidence *before,
+                     const candidate *who, verdict *v) {
     const char *math = who->math;
     expectation expected = {0};
     if (c->answer != NULL)
         expected.formula = *c->answer;
     else
-        expected.values = t->wide[MATRIX_C];
+        expected.values = d->wide[MATRIX_C];
     if (c->demand != DEMAND_EQUAL) {
-        expected.magnitudes = t->magnitudes;
-        expected.bound = element_bound(math, &t->problem);
+        expected.magnitudes = d->magnitudes;
+        expected.bound = element_bound(math, &d->problem);
     }
 
-    const evidence after = gather(g, t, &expected);
+    const evidence after = gather(g, d, &expected);
     const comparison *found = &after.c;
-    note_findings(g, t, c, who, found, &v->found);
+    note_findings(g, d, c, who, found, &v->found);
 
     for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++) {
         if (after.checksums[role] == before->checksums[role]) continue;
-        refill(g, t, MATRIX_A);
-        refill(g, t, MATRIX_B);
+        refill(g, d, MATRIX_A);
+        refill(g, d, MATRIX_B);
         return explain(&v->detail, "%s: wrote to %c or the guard band around it", c->name,
-                       operand_name(&t->problem, role));
+                       operand_name(&d->problem, role));
     }
     if (found->guards_changed > 0)
         return explain(&v->detail,
                        "%s: wrote %llu floats outside %c, in its padding or guard bands", c->name,
-                       found->guards_changed, operand_name(&t->problem, MATRIX_C));
-    if (found->outside_bound > 0) return explain_first_outside(g, t, c, found, &v->detail);
+                       found->guards_changed, operand_name(&d->problem, MATRIX_C));
+    if (found->outside_bound > 0) return explain_first_outside(g, d, c, found, &v->detail);
     if (found->compared == 0)
         explain(&v->detail, "every sum may overflow on this input, so none was compared");
     if (c->demand != DEMAND_BOUND_AND_RMS || found->finite == 0) return true;
     const double excess =
-        sqrt(found->squared_error / (double)found->finite) / rms_limit(math, &t->problem);
+        sqrt(found->squared_error / (double)found->finite) / rms_limit(math, &d->problem);
     if (excess <= 1) return true;
     return explain(
         &v->detail,
@@ -149,41 +150,42 @@ static bool is_right(const gpu *g, const trial *t, const check *c, const evidenc
 }
 
 /* Only a verified call counts what it recomputes, so a timed one pays nothing for that. */
-static attempt call_and_count(gpu *g, const trial *t, const contender *who) {
+static call_status call_and_count(gpu *g, const device_operands *d, const candidate *who) {
     MUST(cudaMemsetAsync(g->recomputed, 0, sizeof *g->recomputed, g->stream));
     MUST(rungs_count_recomputed(g->rungs, g->recomputed));
     nvtxRangePushA(who->name);
-    const attempt call = gpu_finish_call(g, who->run(who, g, t));
+    const call_status call = gpu_finish_call(g, who->run(who, g, d));
     nvtxRangePop();
     MUST(rungs_count_recomputed(g->rungs, NULL));
     return call;
 }
 
-static void run_check(gpu *g, const trial *t, const check *c, const contender *contenders,
+static void run_check(gpu *g, const device_operands *d, const check *c, const candidate *candidates,
                       int count, verdict *verdicts) {
     nvtxRangePushA(c->name);
-    const evidence before = gather(g, t, NULL);
+    const evidence before = gather(g, d, NULL);
     for (int i = 0; i < count && !g->lost && !interrupted(); i++) {
-        const contender *who = &contenders[i];
+        const candidate *who = &candidates[i];
         verdict *v = &verdicts[i];
         if (v->outcome != OUTCOME_OK) continue;
-        refill(g, t, MATRIX_C);
-        const attempt call = call_and_count(g, t, who);
+        refill(g, d, MATRIX_C);
+        const call_status call = call_and_count(g, d, who);
         if (call.outcome != OUTCOME_OK) {
             v->outcome = call.outcome;
             explain(&v->detail, "%s: %s", c->name, call.reason);
-        } else if (!is_right(g, t, c, &before, who, v)) {
+        } else if (!is_right(g, d, c, &before, who, v)) {
             v->outcome = OUTCOME_WRONG;
         }
     }
     nvtxRangePop();
 }
 
-static void begin(const trial *t, const contender *contenders, int count, verdict *verdicts) {
+static void begin(const device_operands *d, const candidate *candidates, int count,
+                  verdict *verdicts) {
     nvtxRangePushA("verify");
     for (int i = 0; i < count; i++) {
-        const contender *who = &contenders[i];
-        const char *reason = who->unsupported != NULL ? who->unsupported(who, &t->problem) : NULL;
+        const candidate *who = &candidates[i];
+        const char *reason = who->unsupported != NULL ? who->unsupported(who, &d->problem) : NULL;
         verdicts[i] =
             (verdict){reason != NULL ? OUTCOME_UNSUPPORTED : OUTCOME_OK, .found = NOTHING_FOUND};
         if (reason != NULL) explain(&verdicts[i].detail, "%s", reason);
@@ -200,70 +202,70 @@ static void end(const gpu *g, int count, verdict *verdicts) {
         if (verdicts[i].outcome == OUTCOME_OK) skip_all(&why, 1, &verdicts[i]);
 }
 
-static void check_own_input(gpu *g, trial *t, const contender *contenders, int count,
-                            verdict *verdicts) {
+static void check_chosen_input(gpu *g, device_operands *d, const candidate *candidates, int count,
+                               verdict *verdicts) {
     for (int i = 0; i < count; i++) forget_figures(&verdicts[i].found);
     if (g->lost) return;
-    fill_with_family(g, t, t->problem.input);
-    compute_reference(g, t);
-    compute_magnitudes(g, t);
-    run_check(g, t, &(check){"chosen input", DEMAND_BOUND}, contenders, count, verdicts);
+    fill_from_distribution(g, d, d->problem.input);
+    compute_reference(g, d);
+    compute_magnitudes(g, d);
+    run_check(g, d, &(check){"chosen input", DEMAND_BOUND}, candidates, count, verdicts);
 }
 
-void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *verdicts) {
-    begin(t, contenders, count, verdicts);
-    const problem given = t->problem;
-    t->problem = exact_problem(&given);
-    fill_with_integers(g, t);
-    compute_reference(g, t);
-    run_check(g, t, &(check){"exact integers", DEMAND_EQUAL}, contenders, count, verdicts);
+void verify(gpu *g, device_operands *d, const candidate *candidates, int count, verdict *verdicts) {
+    begin(d, candidates, count, verdicts);
+    const problem given = d->problem;
+    d->problem = exact_problem(&given);
+    fill_with_integers(g, d);
+    compute_reference(g, d);
+    run_check(g, d, &(check){"exact integers", DEMAND_EQUAL}, candidates, count, verdicts);
     if (!g->lost) {
-        fill_with_family(g, t, INPUT_SIGNED);
-        compute_reference(g, t);
-        compute_magnitudes(g, t);
-        run_check(g, t, &(check){"random input", DEMAND_BOUND_AND_RMS}, contenders, count,
+        fill_from_distribution(g, d, INPUT_SIGNED);
+        compute_reference(g, d);
+        compute_magnitudes(g, d);
+        run_check(g, d, &(check){"random input", DEMAND_BOUND_AND_RMS}, candidates, count,
                   verdicts);
     }
     for (int i = 0; i < count; i++) verdicts[i].right_on_shape = verdicts[i].outcome == OUTCOME_OK;
     /* Only now the user's alpha and beta, which could drown the product or overflow it. */
-    const bool same_scalars = t->problem.alpha == given.alpha && t->problem.beta == given.beta;
-    t->problem = given;
+    const bool same_scalars = d->problem.alpha == given.alpha && d->problem.beta == given.beta;
+    d->problem = given;
     if (given.input != INPUT_SIGNED || !same_scalars)
-        check_own_input(g, t, contenders, count, verdicts);
+        check_chosen_input(g, d, candidates, count, verdicts);
     end(g, count, verdicts);
 }
 
-void verify_next_input(gpu *g, trial *t, input_family input, const contender *contenders, int count,
-                       verdict *verdicts) {
+void verify_next_input(gpu *g, device_operands *d, input_distribution input,
+                       const candidate *candidates, int count, verdict *verdicts) {
     nvtxRangePushA("verify");
     for (int i = 0; i < count; i++)
         if (verdicts[i].right_on_shape) verdicts[i] = (verdict){OUTCOME_OK, .right_on_shape = true};
-    t->problem.input = input;
-    check_own_input(g, t, contenders, count, verdicts);
+    d->problem.input = input;
+    check_chosen_input(g, d, candidates, count, verdicts);
     end(g, count, verdicts);
 }
 
-void verify_again(gpu *g, const trial *t, const contender *who, verdict *v) {
-    run_check(g, t, &(check){"after being timed", DEMAND_BOUND}, who, 1, v);
+void verify_again(gpu *g, const device_operands *d, const candidate *who, verdict *v) {
+    run_check(g, d, &(check){"after being timed", DEMAND_BOUND}, who, 1, v);
     if (v->outcome != OUTCOME_OK) v->right_on_shape = false;
 }
 
-void verify_on_new_input(gpu *g, trial *t, const contender *who, verdict *v) {
+void verify_on_new_input(gpu *g, device_operands *d, const candidate *who, verdict *v) {
     if (v->outcome != OUTCOME_OK) return;
-    const problem given = t->problem;
-    t->problem = exact_problem(&given);
-    t->problem.seed = ~given.seed;
-    fill_with_integers(g, t);
-    compute_reference(g, t);
-    run_check(g, t, &(check){"new input after being timed", DEMAND_EQUAL}, who, 1, v);
+    const problem given = d->problem;
+    d->problem = exact_problem(&given);
+    d->problem.seed = ~given.seed;
+    fill_with_integers(g, d);
+    compute_reference(g, d);
+    run_check(g, d, &(check){"new input after being timed", DEMAND_EQUAL}, who, 1, v);
     if (v->outcome != OUTCOME_OK) v->right_on_shape = false;
-    t->problem = given;
+    d->problem = given;
 }
 
-void verify_answer(gpu *g, const trial *t, const formula *answer, const contender *contenders,
-                   int count, verdict *verdicts) {
-    begin(t, contenders, count, verdicts);
-    run_check(g, t, &(check){"known answer", DEMAND_EQUAL, answer}, contenders, count, verdicts);
+void verify_answer(gpu *g, const device_operands *d, const formula *answer,
+                   const candidate *candidates, int count, verdict *verdicts) {
+    begin(d, candidates, count, verdicts);
+    run_check(g, d, &(check){"known answer", DEMAND_EQUAL, answer}, candidates, count, verdicts);
     end(g, count, verdicts);
 }
 

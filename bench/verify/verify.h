@@ -28,21 +28,21 @@ static inline bool is_wrong_only_on_input(const verdict *v) {
 
 /* Runs the three checks on every contender, and leaves the problem's own input in the trial, which
  * needs room for the reference. If the GPU is lost, those not yet judged are skipped. */
-void verify(gpu *g, trial *t, const contender *contenders, int count, verdict *verdicts);
+void verify(gpu *g, device_operands *d, const candidate *candidates, int count, verdict *verdicts);
 
 /* Follows verify() with another input, for the contenders that were right on the shape. */
-void verify_next_input(gpu *g, trial *t, input_family input, const contender *contenders, int count,
-                       verdict *verdicts);
+void verify_next_input(gpu *g, device_operands *d, input_distribution input,
+                       const candidate *candidates, int count, verdict *verdicts);
 
 /* One more call on the input that verify() left, for a kernel that is right only at first. */
-void verify_again(gpu *g, const trial *t, const contender *who, verdict *v);
+void verify_again(gpu *g, const device_operands *d, const candidate *who, verdict *v);
 
 /* Likewise, for one that has begun to replay its result. It replaces the trial's input. */
-void verify_on_new_input(gpu *g, trial *t, const contender *who, verdict *v);
+void verify_on_new_input(gpu *g, device_operands *d, const candidate *who, verdict *v);
 
 /* Checks that on the inputs already in the trial, every contender gives exactly the answer. */
-void verify_answer(gpu *g, const trial *t, const formula *answer, const contender *contenders,
-                   int count, verdict *verdicts);
+void verify_answer(gpu *g, const device_operands *d, const formula *answer,
+                   const candidate *candidates, int count, verdict *verdicts);
 
 void skip_all(const message *why, int count, verdict *verdicts);
 

@@ -33,12 +33,12 @@ rungs_status rungs_check_sizes(int64_t m, int64_t n, int64_t k, int64_t batch) {
     if (check_size("m", m) || check_size("n", n) || check_size("k", k) ||
         check_size("batch", batch))
         return RUNGS_BAD_ARGUMENT;
-    const int64_t side = m > n ? m : n;
-    if (m == 0 || n == 0 || k <= MAX_FLOATS / side) return RUNGS_SUCCESS;
+    const int64_t dim = m > n ? m : n;
+    if (m == 0 || n == 0 || k <= MAX_FLOATS / dim) return RUNGS_SUCCESS;
     return rungs_fail(RUNGS_BAD_ARGUMENT,
                       "k is %" PRId64 ", but must be at most %" PRId64
                       ": a matrix may span no more than 2^60 floats",
-                      k, MAX_FLOATS / side);
+                      k, MAX_FLOATS / dim);
 }
 
 static rungs_status check_pointer(char name, const float *data) {
@@ -82,12 +82,12 @@ static rungs_status check_spacing(const char *name, int64_t spacing, int64_t cou
 
 /* Cs may be interleaved, so only an overlap that is certain can be refused. */
 static rungs_status check_strides(const rungs_arguments *call) {
-    const int64_t line = call->layout == RUNGS_ROW_MAJOR ? call->n : call->m;
-    if (call->batch > 1 && call->stride_c > -line && call->stride_c < line)
+    const int64_t length = call->layout == RUNGS_ROW_MAJOR ? call->n : call->m;
+    if (call->batch > 1 && call->stride_c > -length && call->stride_c < length)
         return rungs_fail(RUNGS_BAD_ARGUMENT,
                           "stride_c is %" PRId64 ", but must be at least %" PRId64
                           " in size, or the Cs overlap",
-                          call->stride_c, line);
+                          call->stride_c, length);
     if (rungs_has_product(call) && (check_spacing("stride_a", call->stride_a, call->batch) ||
                                     check_spacing("stride_b", call->stride_b, call->batch)))
         return RUNGS_BAD_ARGUMENT;

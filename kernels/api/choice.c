@@ -52,20 +52,20 @@ rungs_choice rungs_choose(const rungs_kernel *requested, const rungs_problem *pr
     return best;
 }
 
-rungs_choice rungs_choose_again(rungs_kept_choices *kept, const rungs_kernel *requested,
-                                const rungs_problem *problem, const rungs_gpu *gpu) {
-    const int64_t question[] = {
+rungs_choice rungs_choose_cached(rungs_choice_cache *cache, const rungs_kernel *requested,
+                                 const rungs_problem *problem, const rungs_gpu *gpu) {
+    const int64_t key[] = {
         (intptr_t)requested, problem->m,
         problem->n,          problem->k,
         problem->batch,      problem->transa + 2 * problem->transb + 4 * (problem->beta != 0.0f)};
     uint64_t hash = 0;
-    for (size_t i = 0; i < sizeof question / sizeof *question; i++)
-        hash = (hash + (uint64_t)question[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    struct rungs_kept_choice *place = &kept->at[(hash >> 56) % RUNGS_KEPT_CHOICES];
-    _Static_assert(sizeof question == sizeof place->question, "the whole question is kept");
-    if (memcmp(place->question, question, sizeof question) != 0) {
-        memcpy(place->question, question, sizeof question);
-        place->choice = rungs_choose(requested, problem, gpu, &RUNGS_NO_LIMITS);
+    for (size_t i = 0; i < sizeof key / sizeof *key; i++)
+        hash = (hash + (uint64_t)key[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    struct rungs_cached_choice *entry = &cache->at[(hash >> 56) % RUNGS_CACHED_CHOICES];
+    _Static_assert(sizeof key == sizeof entry->key, "the whole question is kept");
+    if (memcmp(entry->key, key, sizeof key) != 0) {
+        memcpy(entry->key, key, sizeof key);
+        entry->choice = rungs_choose(requested, problem, gpu, &RUNGS_NO_LIMITS);
     }
-    return place->choice;
+    return entry->choice;
 }

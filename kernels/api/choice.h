@@ -29,16 +29,16 @@ rungs_choice rungs_choose(const rungs_kernel *requested, const rungs_problem *pr
 
 /* Choosing takes about as long as launching, and programs repeat their shapes. So a handle keeps
  * its latest choices for its GPU. It starts as zeros. */
-enum { RUNGS_KEPT_CHOICES = 64 };
-typedef struct rungs_kept_choices {
-    struct rungs_kept_choice {
-        int64_t question[6];
+enum { RUNGS_CACHED_CHOICES = 64 };
+typedef struct rungs_choice_cache {
+    struct rungs_cached_choice {
+        int64_t key[6];
         rungs_choice choice;
-    } at[RUNGS_KEPT_CHOICES];
-} rungs_kept_choices;
+    } at[RUNGS_CACHED_CHOICES];
+} rungs_choice_cache;
 
 /* What rungs_choose gives with no limits. */
-rungs_choice rungs_choose_again(rungs_kept_choices *kept, const rungs_kernel *requested,
-                                const rungs_problem *problem, const rungs_gpu *gpu);
+rungs_choice rungs_choose_cached(rungs_choice_cache *cache, const rungs_kernel *requested,
+                                 const rungs_problem *problem, const rungs_gpu *gpu);
 
 #endif

@@ -56,25 +56,25 @@ rungs_arguments rungs_as_one_column(const rungs_vector_arguments *call) {
     };
 }
 
-static int piece_size(int64_t remaining) {
+static int chunk_size(int64_t remaining) {
     return remaining < RUNGS_MAX_SIDE ? (int)remaining : RUNGS_MAX_SIDE;
 }
 
 /* So that a kernel can count the tiles of a whole batch in an int, as it can those of one C. */
 static int batch_size(const rungs_arguments *call, int64_t remaining) {
-    const int64_t tiles = (int64_t)(piece_size(call->m) / 8 + 1) * (piece_size(call->n) / 8 + 1);
+    const int64_t tiles = (int64_t)(chunk_size(call->m) / 8 + 1) * (chunk_size(call->n) / 8 + 1);
     int64_t most = INT32_MAX / tiles;
     if (most > RUNGS_MAX_BATCH) most = RUNGS_MAX_BATCH;
     return (int)(remaining < most ? remaining : most);
 }
 
-rungs_problem rungs_piece_shape(const rungs_arguments *call, int64_t product, int64_t row,
+rungs_problem rungs_chunk_shape(const rungs_arguments *call, int64_t product, int64_t row,
                                 int64_t col) {
     return (rungs_problem){
         .transa = call->transa != RUNGS_OP_N,
         .transb = call->transb != RUNGS_OP_N,
-        .m = piece_size(call->m - row),
-        .n = piece_size(call->n - col),
+        .m = chunk_size(call->m - row),
+        .n = chunk_size(call->n - col),
         .k = call->k,
         .alpha = call->alpha,
         .beta = call->beta,
@@ -88,13 +88,13 @@ rungs_problem rungs_piece_shape(const rungs_arguments *call, int64_t product, in
     };
 }
 
-rungs_problem rungs_piece_at(const rungs_arguments *call, int64_t product, int64_t row,
+rungs_problem rungs_chunk_at(const rungs_arguments *call, int64_t product, int64_t row,
                              int64_t col) {
-    rungs_problem piece = rungs_piece_shape(call, product, row, col);
-    piece.c = call->c + (product * call->stride_c + row * call->ldc + col);
+    rungs_problem chunk = rungs_chunk_shape(call, product, row, col);
+    chunk.c = call->c + (product * call->stride_c + row * call->ldc + col);
     if (rungs_has_product(call)) {
-        piece.a = call->a + product * call->stride_a + (piece.transa ? row : row * call->lda);
-        piece.b = call->b + product * call->stride_b + (piece.transb ? col * call->ldb : col);
+        chunk.a = call->a + product * call->stride_a + (chunk.transa ? row : row * call->lda);
+        chunk.b = call->b + product * call->stride_b + (chunk.transb ? col * call->ldb : col);
     }
-    return piece;
+    return chunk;
 }

@@ -1,6 +1,6 @@
 /* From a call as the user made it to the problems that kernels are given. Needs no GPU. */
-#ifndef RUNGS_PIECES_H
-#define RUNGS_PIECES_H
+#ifndef RUNGS_CHUNKS_H
+#define RUNGS_CHUNKS_H
 
 #include "api/arguments.h"
 #include "rungs_kernel.h"
@@ -12,11 +12,11 @@ rungs_arguments rungs_as_one_column(const rungs_vector_arguments *call);
 
 /* The piece of a row-major call that starts at this product of the batch, and whose corner in C is
  * (row, col). None is larger than the first. */
-rungs_problem rungs_piece_at(const rungs_arguments *call, int64_t product, int64_t row,
+rungs_problem rungs_chunk_at(const rungs_arguments *call, int64_t product, int64_t row,
                              int64_t col);
 
 /* The same with no matrices, which is all that choosing a kernel needs. */
-rungs_problem rungs_piece_shape(const rungs_arguments *call, int64_t product, int64_t row,
+rungs_problem rungs_chunk_shape(const rungs_arguments *call, int64_t product, int64_t row,
                                 int64_t col);
 
 #endif

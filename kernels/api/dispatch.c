@@ -6,19 +6,19 @@
 #include "api/registry.h"
 #include "api/scale.h"
 
-static cudaError_t launch_pieces(rungs_handle handle, const rungs_arguments *call,
+static cudaError_t launch_chunks(rungs_handle handle, const rungs_arguments *call,
                                  const rungs_choice *choice, void *workspace) {
     const rungs_kernel *kernel = choice->kernel;
-    const int together = kernel->takes_batches ? rungs_piece_shape(call, 0, 0, 0).batch : 1;
-    for (int64_t product = 0; product < call->batch; product += together) {
+    const int per_launch = kernel->takes_batches ? rungs_chunk_shape(call, 0, 0, 0).batch : 1;
+    for (int64_t product = 0; product < call->batch; product += per_launch) {
         for (int64_t row = 0; row < call->m; row += RUNGS_MAX_SIDE) {
             for (int64_t col = 0; col < call->n; col += RUNGS_MAX_SIDE) {
-                rungs_problem piece = rungs_piece_at(call, product, row, col);
-                if (!kernel->takes_batches) piece.batch = 1;
-                piece.plan = choice->plan;
-                piece.workspace = workspace;
-                piece.recomputed = handle->recomputed;
-                const cudaError_t error = kernel->launch(&piece, &handle->gpu, handle->stream);
+                rungs_problem chunk = rungs_chunk_at(call, product, row, col);
+                if (!kernel->takes_batches) chunk.batch = 1;
+                chunk.plan = choice->plan;
+                chunk.workspace = workspace;
+                chunk.recomputed = handle->recomputed;
+                const cudaError_t error = kernel->launch(&chunk, &handle->gpu, handle->stream);
                 if (error == cudaSuccess || error == RUNGS_PARTLY_LAUNCHED)
                     handle->may_have_written = true;
                 if (error != cudaSuccess) return error;
@@ -64,73 +64,73 @@ static bool has_room_to_load(void) {
 }
 
 /* One call, as it goes from kernel to kernel. */
-typedef struct attempt {
+typedef struct dispatch_state {
     rungs_handle handle;
     const rungs_kernel *requested;
     rungs_problem largest;
     rungs_limits limits;
     rungs_choice choice;
-} attempt;
+} dispatch_state;
 
 /* Where there is no room, the choice becomes the quickest that needs less. */
-static rungs_status take_lease(attempt *a, rungs_lease *lease) {
-    rungs_handle handle = a->handle;
+static rungs_status take_lease(dispatch_state *d, rungs_lease *lease) {
+    rungs_handle handle = d->handle;
     for (;;) {
-        const cudaError_t error = rungs_take_lease(&handle->workspace, a->choice.workspace_bytes,
+        const cudaError_t error = rungs_take_lease(&handle->workspace, d->choice.workspace_bytes,
                                                    handle->device, handle->stream, lease);
-        if (!lacks_room(error)) return launch_status(error, a->choice.kernel->name);
+        if (!lacks_room(error)) return launch_status(error, d->choice.kernel->name);
         cudaGetLastError(); /* it is dealt with here, so the program must not find it */
-        a->limits.most_workspace_bytes = a->choice.workspace_bytes - 1;
-        a->choice = rungs_choose(a->requested, &a->largest, &handle->gpu, &a->limits);
-        if (a->choice.workspace_bytes > a->limits.most_workspace_bytes)
-            return no_workspace(handle, &a->choice, error);
+        d->limits.most_workspace_bytes = d->choice.workspace_bytes - 1;
+        d->choice = rungs_choose(d->requested, &d->largest, &handle->gpu, &d->limits);
+        if (d->choice.workspace_bytes > d->limits.most_workspace_bytes)
+            return no_workspace(handle, &d->choice, error);
     }
 }
 
 /* After a refused launch. On a full GPU, to try each kernel in turn would lose them all. */
-static bool choose_another(attempt *a) {
-    if (a->choice.kernel == rungs_last_resort() || a->limits.refusals == RUNGS_MOST_REFUSALS)
+static bool choose_another(dispatch_state *d) {
+    if (d->choice.kernel == rungs_last_resort() || d->limits.refusals == RUNGS_MOST_REFUSALS)
         return false;
-    a->limits.refused[a->limits.refusals++] = a->choice.kernel;
-    const rungs_kernel *next = has_room_to_load() ? a->requested : rungs_last_resort();
-    a->choice = rungs_choose(next, &a->largest, &a->handle->gpu, &a->limits);
+    d->limits.refused[d->limits.refusals++] = d->choice.kernel;
+    const rungs_kernel *next = has_room_to_load() ? d->requested : rungs_last_resort();
+    d->choice = rungs_choose(next, &d->largest, &d->handle->gpu, &d->limits);
     return true;
 }
 
 rungs_status rungs_dispatch_product(rungs_handle handle, const rungs_kernel *requested,
                                     const rungs_arguments *call) {
-    attempt a = {handle, requested, rungs_piece_shape(call, 0, 0, 0), RUNGS_NO_LIMITS};
-    a.choice = rungs_choose_again(&handle->choices, requested, &a.largest, &handle->gpu);
+    dispatch_state d = {handle, requested, rungs_chunk_shape(call, 0, 0, 0), RUNGS_NO_LIMITS};
+    d.choice = rungs_choose_cached(&handle->choices, requested, &d.largest, &handle->gpu);
     const char *first_refused = NULL;
     cudaError_t first_error = cudaSuccess;
     for (;;) {
         rungs_lease lease;
-        const rungs_status leased = take_lease(&a, &lease);
+        const rungs_status leased = take_lease(&d, &lease);
         if (leased != RUNGS_SUCCESS) return leased;
-        const cudaError_t error = launch_pieces(handle, call, &a.choice, lease.memory);
+        const cudaError_t error = launch_chunks(handle, call, &d.choice, lease.memory);
         const cudaError_t ended = rungs_end_lease(&lease, handle->stream);
         if (error == cudaSuccess && ended == cudaSuccess) break;
-        if (error == cudaSuccess) return launch_status(ended, a.choice.kernel->name);
+        if (error == cudaSuccess) return launch_status(ended, d.choice.kernel->name);
 
         if (first_refused == NULL) {
-            first_refused = a.choice.kernel->name;
+            first_refused = d.choice.kernel->name;
             first_error = error;
         }
         /* A user's launcher need not tell what it queued before it failed. */
         if (!rungs_is_automatic(requested)) handle->may_have_written = true;
         const bool can_start_again = !handle->may_have_written || call->beta == 0.0f;
-        if (!rungs_is_automatic(requested) || !can_start_again || !choose_another(&a))
+        if (!rungs_is_automatic(requested) || !can_start_again || !choose_another(&d))
             return launch_status(first_error, first_refused);
         cudaGetLastError();
     }
-    handle->last_kernel = a.choice.kernel->name;
-    handle->last_plan = a.choice.plan;
+    handle->last_kernel = d.choice.kernel->name;
+    handle->last_plan = d.choice.plan;
     return RUNGS_SUCCESS;
 }
 
 rungs_status rungs_dispatch_scaling(rungs_handle handle, const rungs_arguments *call) {
     static const rungs_kernel scaling = {"the scaling of C", .takes_batches = true,
                                          .launch = rungs_scale};
-    return launch_status(launch_pieces(handle, call, &(rungs_choice){&scaling}, NULL),
+    return launch_status(launch_chunks(handle, call, &(rungs_choice){&scaling}, NULL),
                          scaling.name);
 }

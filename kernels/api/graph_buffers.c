@@ -16,22 +16,22 @@ struct rungs_graph_buffer {
 };
 
 /* What one capture owns on one device. */
-typedef struct owner {
-    struct owner *next;
+typedef struct graph_memory {
+    struct graph_memory *next;
     unsigned long long capture_id;
     rungs_cuda_context context;
     rungs_graph_buffer *buffers;
     _Atomic bool is_destroyed;
-} owner;
+} graph_memory;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static owner *owners;
+static graph_memory *graphs;
 static _Atomic bool any_destroyed;
 
 /* CUDA calls this once the graph, its clones, its executables and their launches are all gone. It
  * may not call CUDA, so the memory is left for a later call to free. */
-static void note_destroyed(void *own) {
-    ((owner *)own)->is_destroyed = true;
+static void note_destroyed(void *graph) {
+    ((graph_memory *)graph)->is_destroyed = true;
     any_destroyed = true;
 }
 
@@ -39,38 +39,38 @@ static void note_destroyed(void *own) {
 static void stay_loaded(void) {
     static _Atomic bool is_pinned;
     Dl_info place;
-    if (!is_pinned && dladdr((const void *)&owners, &place) != 0)
+    if (!is_pinned && dladdr((const void *)&graphs, &place) != 0)
         dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     is_pinned = true;
 }
 
-static cudaError_t add_owner(const rungs_capture *capture, rungs_cuda_context context,
-                             owner **added) {
-    owner *own = malloc(sizeof *own);
-    if (own == NULL) return cudaErrorMemoryAllocation;
-    *own = (owner){owners, .context = context};
+static cudaError_t add_graph(const rungs_capture *capture, rungs_cuda_context context,
+                             graph_memory **added) {
+    graph_memory *graph = malloc(sizeof *graph);
+    if (graph == NULL) return cudaErrorMemoryAllocation;
+    *graph = (graph_memory){graphs, .context = context};
     cudaUserObject_t object = NULL;
     cudaError_t error =
-        cudaUserObjectCreate(&object, own, note_destroyed, 1, cudaUserObjectNoDestructorSync);
+        cudaUserObjectCreate(&object, graph, note_destroyed, 1, cudaUserObjectNoDestructorSync);
     if (error != cudaSuccess) {
-        free(own);
+        free(graph);
         return error;
     }
-    owners = *added = own;
+    graphs = *added = graph;
     error = cudaGraphRetainUserObject(capture->graph, object, 1, 0);
-    if (error == cudaSuccess) own->capture_id = capture->id;
+    if (error == cudaSuccess) graph->capture_id = capture->id;
     cudaUserObjectRelease(object, 1);
     return error;
 }
 
-static cudaError_t owner_of(const rungs_capture *capture, owner **own) {
+static cudaError_t find_graph(const rungs_capture *capture, graph_memory **graph) {
     rungs_cuda_context context;
     const cudaError_t error = rungs_current_context(&context);
     if (error != cudaSuccess) return error;
-    for (*own = owners; *own != NULL; *own = (*own)->next)
-        if ((*own)->capture_id == capture->id && (*own)->context.id == context.id)
+    for (*graph = graphs; *graph != NULL; *graph = (*graph)->next)
+        if ((*graph)->capture_id == capture->id && (*graph)->context.id == context.id)
             return cudaSuccess;
-    return add_owner(capture, context, own);
+    return add_graph(capture, context, graph);
 }
 
 /* Memory from cudaMalloc could only be freed by waiting for the whole GPU. This comes from a stream
@@ -85,22 +85,22 @@ static cudaError_t allocate(void **memory, size_t bytes) {
     return error;
 }
 
-static cudaError_t add_buffer(owner *own, size_t bytes, rungs_graph_buffer **added) {
+static cudaError_t add_buffer(graph_memory *graph, size_t bytes, rungs_graph_buffer **added) {
     rungs_graph_buffer *buffer = malloc(sizeof *buffer);
     if (buffer == NULL) return cudaErrorMemoryAllocation;
-    *buffer = (rungs_graph_buffer){own->buffers, .bytes = bytes};
+    *buffer = (rungs_graph_buffer){graph->buffers, .bytes = bytes};
     const cudaError_t error = allocate(&buffer->memory, bytes);
     if (error != cudaSuccess) {
         free(buffer);
         return error;
     }
-    own->buffers = *added = buffer;
+    graph->buffers = *added = buffer;
     return cudaSuccess;
 }
 
 /* A product may use a buffer again only if the graph runs it after that buffer's last use. */
 typedef struct search {
-    const owner *own;
+    const graph_memory *graph;
     size_t bytes;
     rungs_graph_buffer *found;
     size_t outgrown_bytes; /* of the largest that would have done, but for its size */
@@ -108,7 +108,7 @@ typedef struct search {
 
 static bool frees_a_buffer(cudaGraphNode_t node, void *state) {
     search *s = state;
-    for (rungs_graph_buffer *buffer = s->own->buffers; buffer != NULL; buffer = buffer->next) {
+    for (rungs_graph_buffer *buffer = s->graph->buffers; buffer != NULL; buffer = buffer->next) {
         if (buffer->last_use != node) continue;
         if (buffer->bytes >= s->bytes)
             s->found = buffer;
@@ -119,11 +119,11 @@ static bool frees_a_buffer(cudaGraphNode_t node, void *state) {
 }
 
 static cudaError_t take(const rungs_capture *capture, size_t bytes, rungs_graph_buffer **taken) {
-    owner *own = NULL;
-    const cudaError_t error = owner_of(capture, &own);
+    graph_memory *graph = NULL;
+    const cudaError_t error = find_graph(capture, &graph);
     if (error != cudaSuccess) return error;
-    search s = {own, bytes};
-    if (own->buffers != NULL) rungs_search_ancestors(capture, frees_a_buffer, &s);
+    search s = {graph, bytes};
+    if (graph->buffers != NULL) rungs_search_ancestors(capture, frees_a_buffer, &s);
     if (s.found != NULL) {
         s.found->last_use = NULL;
         *taken = s.found;
@@ -131,7 +131,7 @@ static cudaError_t take(const rungs_capture *capture, size_t bytes, rungs_graph_
     }
     /* An outgrown buffer must stay, so a run of growing products takes few and large steps. */
     const size_t step = s.outgrown_bytes + s.outgrown_bytes / 2;
-    return add_buffer(own, step > bytes ? step : bytes, taken);
+    return add_buffer(graph, step > bytes ? step : bytes, taken);
 }
 
 cudaError_t rungs_take_graph_buffer(size_t bytes, cudaStream_t stream, rungs_graph_buffer **taken,
@@ -157,10 +157,10 @@ cudaError_t rungs_return_graph_buffer(rungs_graph_buffer *taken, cudaStream_t st
     return cudaSuccess;
 }
 
-static void free_buffers(owner *own) {
-    while (own->buffers != NULL) {
-        rungs_graph_buffer *buffer = own->buffers;
-        own->buffers = buffer->next;
+static void free_buffers(graph_memory *graph) {
+    while (graph->buffers != NULL) {
+        rungs_graph_buffer *buffer = graph->buffers;
+        graph->buffers = buffer->next;
         cudaFree(buffer->memory);
         free(buffer);
     }
@@ -170,15 +170,15 @@ static void free_buffers(owner *own) {
 void rungs_free_unused_graph_buffers(void) {
     pthread_mutex_lock(&lock);
     any_destroyed = false;
-    for (owner **link = &owners; *link != NULL;) {
-        owner *own = *link;
-        const bool is_destroyed = own->is_destroyed;
-        if (is_destroyed || !rungs_context_exists(&own->context)) free_buffers(own);
+    for (graph_memory **link = &graphs; *link != NULL;) {
+        graph_memory *graph = *link;
+        const bool is_destroyed = graph->is_destroyed;
+        if (is_destroyed || !rungs_context_exists(&graph->context)) free_buffers(graph);
         if (is_destroyed) {
-            *link = own->next;
-            free(own);
+            *link = graph->next;
+            free(graph);
         } else {
-            link = &own->next;
+            link = &graph->next;
         }
     }
     pthread_mutex_unlock(&lock);

@@ -14,14 +14,14 @@ struct rungs_context {
     const rungs_kernel *kernel; /* NULL: the automatic one for the math */
     const char *last_kernel;
     rungs_plan last_plan;
-    bool was_turned; /* the call was column-major, so its rows were the plan's columns */
+    bool was_col_major; /* the call was column-major, so its rows were the plan's columns */
     bool may_have_written;
     char plan_text[RUNGS_PLAN_TEXT_BYTES];
     rungs_workspace workspace;
     uint64_t *recomputed;
     int device; /* the one that `gpu` describes; -1 before the first product */
     rungs_gpu gpu;
-    rungs_kept_choices choices;
+    rungs_choice_cache choices;
 };
 
 #endif

@@ -103,8 +103,8 @@ const char *rungs_last_plan(rungs_handle handle) {
     text[0] = '\0';
     if (plan->rows > 0)
         used = snprintf(text, RUNGS_PLAN_TEXT_BYTES, "%dx%d tiles",
-                        handle->was_turned ? plan->cols : plan->rows,
-                        handle->was_turned ? plan->rows : plan->cols);
+                        handle->was_col_major ? plan->cols : plan->rows,
+                        handle->was_col_major ? plan->rows : plan->cols);
     if (plan->slices > 1)
         snprintf(text + used, RUNGS_PLAN_TEXT_BYTES - used, "%sk in %d slices%s",
                  used > 0 ? ", " : "", plan->slices, plan->cluster > 1 ? " by a cluster" : "");
@@ -134,7 +134,7 @@ static rungs_status follow_current_device(rungs_handle handle) {
     int device = -1;
     if (cudaGetDevice(&device) != cudaSuccess || device != handle->device) {
         const rungs_status status = rungs_query_gpu(&handle->gpu);
-        handle->choices = (rungs_kept_choices){0};
+        handle->choices = (rungs_choice_cache){0};
         handle->device = status == RUNGS_SUCCESS ? device : -1;
         if (status != RUNGS_SUCCESS) return status;
     }
@@ -160,7 +160,7 @@ rungs_status rungs_workspace_size(rungs_handle handle, int64_t m, int64_t n, int
                                       .k = k,
                                       .beta = way & 8 ? 1 : 0,
                                       .batch = batch};
-        const rungs_problem largest = rungs_piece_shape(&call, 0, 0, 0);
+        const rungs_problem largest = rungs_chunk_shape(&call, 0, 0, 0);
         const rungs_choice choice =
             rungs_choose(requested_kernel(handle), &largest, &handle->gpu, &RUNGS_NO_LIMITS);
         if (choice.workspace_bytes > *bytes) *bytes = choice.workspace_bytes;
@@ -193,7 +193,7 @@ rungs_status rungs_sgemm_strided_batched(rungs_handle handle, rungs_layout layou
     if (handle == NULL) return null_handle();
     handle->last_kernel = NULL;
     handle->may_have_written = false;
-    handle->was_turned = layout == RUNGS_COL_MAJOR;
+    handle->was_col_major = layout == RUNGS_COL_MAJOR;
     const rungs_arguments given = {layout, transa, transb, m,        n,        k,
                                    alpha,  beta,   a,      b,        c,        lda,
                                    ldb,    ldc,    batch,  stride_a, stride_b, stride_c};
@@ -209,7 +209,7 @@ rungs_status rungs_sgemv(rungs_handle handle, rungs_layout layout, rungs_op tran
     if (handle == NULL) return null_handle();
     handle->last_kernel = NULL;
     handle->may_have_written = false;
-    handle->was_turned = false;
+    handle->was_col_major = false;
     const rungs_vector_arguments given = {layout, trans, m, n,   alpha, beta,
                                           a,      x,     y, lda, incx,  incy};
     const rungs_status status = rungs_check_vector_arguments(&given);

@@ -25,46 +25,47 @@ struct rungs_stream_buffers {
 };
 
 static void free_first(rungs_stream_buffers **list) {
-    rungs_stream_buffers *own = *list;
-    *list = own->next;
-    const bool has_events = rungs_context_exists(&own->context);
-    for (int i = 0; i < own->count && has_events; i++) {
-        cudaEventSynchronize(own->at[i].last_use); /* cudaFree does not wait for such memory */
-        cudaEventDestroy(own->at[i].last_use);
+    rungs_stream_buffers *buffers = *list;
+    *list = buffers->next;
+    const bool has_events = rungs_context_exists(&buffers->context);
+    for (int i = 0; i < buffers->count && has_events; i++) {
+        cudaEventSynchronize(buffers->at[i].last_use); /* cudaFree does not wait for such memory */
+        cudaEventDestroy(buffers->at[i].last_use);
     }
-    if (own->at[0].memory != NULL) cudaFree(own->at[0].memory);
-    free(own);
+    if (buffers->at[0].memory != NULL) cudaFree(buffers->at[0].memory);
+    free(buffers);
 }
 
-static cudaError_t buffers_on(rungs_stream_buffers **list, int device, rungs_stream_buffers **own) {
+static cudaError_t buffers_on(rungs_stream_buffers **list, int device,
+                              rungs_stream_buffers **buffers) {
     while (*list != NULL && (*list)->device != device) list = &(*list)->next;
-    *own = *list;
-    if (*own != NULL && rungs_context_exists(&(*own)->context)) return cudaSuccess;
-    if (*own != NULL) free_first(list);
+    *buffers = *list;
+    if (*buffers != NULL && rungs_context_exists(&(*buffers)->context)) return cudaSuccess;
+    if (*buffers != NULL) free_first(list);
 
     rungs_stream_buffers none = {.next = *list, .device = device};
     const cudaError_t error = rungs_current_context(&none.context);
     if (error != cudaSuccess) return error;
-    *own = malloc(sizeof none);
-    if (*own == NULL) return cudaErrorMemoryAllocation;
-    **own = none;
-    *list = *own;
+    *buffers = malloc(sizeof none);
+    if (*buffers == NULL) return cudaErrorMemoryAllocation;
+    **buffers = none;
+    *list = *buffers;
     return cudaSuccess;
 }
 
 /* One that the stream need not wait for, while there can be one. */
-static cudaError_t buffer_for(rungs_stream_buffers *own, cudaStream_t stream,
+static cudaError_t buffer_for(rungs_stream_buffers *buffers, cudaStream_t stream,
                               rungs_stream_buffer **found) {
-    for (int i = 0; i < own->count; i++) {
-        *found = &own->at[i];
+    for (int i = 0; i < buffers->count; i++) {
+        *found = &buffers->at[i];
         if ((*found)->stream == stream || cudaEventQuery((*found)->last_use) == cudaSuccess)
             return cudaSuccess;
     }
-    *found = &own->at[own->count % MOST_BUFFERS];
-    if (own->count == MOST_BUFFERS) return cudaSuccess;
-    (*found)->is_spare = own->count > 0;
+    *found = &buffers->at[buffers->count % MOST_BUFFERS];
+    if (buffers->count == MOST_BUFFERS) return cudaSuccess;
+    (*found)->is_spare = buffers->count > 0;
     const cudaError_t error = cudaEventCreateWithFlags(&(*found)->last_use, cudaEventDisableTiming);
-    if (error == cudaSuccess) own->count++;
+    if (error == cudaSuccess) buffers->count++;
     return error;
 }
 
@@ -89,10 +90,10 @@ static cudaError_t grow(rungs_stream_buffer *buffer, size_t bytes, cudaStream_t 
 cudaError_t rungs_take_stream_buffer(rungs_stream_buffers **list, size_t bytes, int device,
                                      cudaStream_t stream, rungs_stream_buffer **taken,
                                      void **memory) {
-    rungs_stream_buffers *own = NULL;
+    rungs_stream_buffers *buffers = NULL;
     rungs_stream_buffer *buffer = NULL;
-    cudaError_t error = buffers_on(list, device, &own);
-    if (error == cudaSuccess) error = buffer_for(own, stream, &buffer);
+    cudaError_t error = buffers_on(list, device, &buffers);
+    if (error == cudaSuccess) error = buffer_for(buffers, stream, &buffer);
     if (error == cudaSuccess) error = cudaStreamWaitEvent(stream, buffer->last_use, 0);
     if (error == cudaSuccess && buffer->bytes < bytes) error = grow(buffer, bytes, stream);
     if (error != cudaSuccess) return error;

@@ -20,7 +20,7 @@ cudaError_t rungs_take_lease(rungs_workspace *from, size_t bytes, int device, cu
     from->was_used = true;
     const enum cudaStreamCaptureMode mode = swap_capture_mode(cudaStreamCaptureModeRelaxed);
     if (capture == cudaStreamCaptureStatusNone)
-        error = rungs_take_stream_buffer(&from->own, bytes, device, stream, &lease->of_stream,
+        error = rungs_take_stream_buffer(&from->buffers, bytes, device, stream, &lease->of_stream,
                                          &lease->memory);
     else
         error = rungs_take_graph_buffer(bytes, stream, &lease->of_graph, &lease->memory);
@@ -41,7 +41,7 @@ void rungs_free_buffers(rungs_workspace *workspace) {
     /* With nothing to free, this must not start CUDA up. */
     if (!workspace->was_used && !rungs_any_graph_destroyed()) return;
     const enum cudaStreamCaptureMode mode = swap_capture_mode(cudaStreamCaptureModeRelaxed);
-    rungs_free_stream_buffers(&workspace->own);
+    rungs_free_stream_buffers(&workspace->buffers);
     rungs_free_unused_graph_buffers();
     swap_capture_mode(mode);
 }

@@ -9,7 +9,7 @@
 typedef struct rungs_workspace {
     void *supplied; /* by the caller, or NULL */
     size_t supplied_bytes;
-    rungs_stream_buffers *own;
+    rungs_stream_buffers *buffers;
     bool was_used; /* for memory of its own or a graph's */
 } rungs_workspace;
 

@@ -10,8 +10,8 @@ auto chevrons(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t share
               cudaStream_t stream = nullptr) {
     return [=](Parameters... arguments) {
         const cudaLaunchConfig_t config = {grid, block, shared_bytes, stream};
-        own_note_launch((const void *)kernel, grid, block, shared_bytes,
-                        cudaLaunchKernelEx(&config, kernel, arguments...));
+        plugin_note_launch((const void *)kernel, grid, block, shared_bytes,
+                           cudaLaunchKernelEx(&config, kernel, arguments...));
     };
 }
 

@@ -8,7 +8,7 @@ struct cublasContext {
     cudaStream_t stream = nullptr;
     cublasMath_t math = CUBLAS_DEFAULT_MATH;
     cublasPointerMode_t pointer_mode = CUBLAS_POINTER_MODE_HOST;
-    int multiprocessors = 0;
+    int sm_count = 0;
 };
 
 namespace {
@@ -147,7 +147,7 @@ cublasStatus_t cublasSetPointerMode(cublasHandle_t handle, cublasPointerMode_t m
 }
 
 cublasStatus_t cublasSetSmCountTarget(cublasHandle_t handle, int smCountTarget) {
-    handle->multiprocessors = smCountTarget;
+    handle->sm_count = smCountTarget;
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -167,7 +167,7 @@ cublasStatus_t cublasGetPointerMode(cublasHandle_t handle, cublasPointerMode_t *
 }
 
 cublasStatus_t cublasGetSmCountTarget(cublasHandle_t handle, int *smCountTarget) {
-    *smCountTarget = handle->multiprocessors;
+    *smCountTarget = handle->sm_count;
     return CUBLAS_STATUS_SUCCESS;
 }
 

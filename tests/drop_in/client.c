@@ -105,7 +105,7 @@ static void two_streams(void) {
     MUST(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
     expect_right(&first, plain); /* loading the kernels may wait for the GPU */
 
-    gate *held = hold_stream(stream);
+    blocker *held = hold_stream(stream);
     MUST(pair_multiply_by_cublas(&first.pair, handle, plain));
     MUST(cublasSetStream(handle, other));
     MUST(pair_multiply_by_cublas(&second.pair, handle, plain));
@@ -160,34 +160,33 @@ static void graphs(void) {
 /* Six calls on blocks and lines of one matrix whose C overlaps an operand, and five whose C does
  * not. Only what became of them is checked. */
 static void overlaps(void) {
-    enum { SIDE = 16, HALF = SIDE / 2, RIGHT = HALF * SIDE };
+    enum { DIM = 16, HALF = DIM / 2, RIGHT = HALF * DIM };
     const float one = 1, zero = 0;
     const cublasOperation_t N = CUBLAS_OP_N, T = CUBLAS_OP_T;
     float *x = NULL;
-    MUST(cudaMalloc((void **)&x, sizeof *x * SIDE * SIDE));
-    MUST(cudaMemsetAsync(x, 0, sizeof *x * SIDE * SIDE, stream));
+    MUST(cudaMalloc((void **)&x, sizeof *x * DIM * DIM));
+    MUST(cudaMemsetAsync(x, 0, sizeof *x * DIM * DIM, stream));
 #define SUCCEEDS(call) EXPECT((call) == CUBLAS_STATUS_SUCCESS, #call)
 #define BLOCKS(transa, k, a, b, c)                                                                 \
-    SUCCEEDS(cublasSgemm(handle, transa, N, HALF, HALF, k, &one, x + (a), SIDE, x + (b), SIDE,     \
-                         &zero, x + (c), SIDE))
+    SUCCEEDS(cublasSgemm(handle, transa, N, HALF, HALF, k, &one, x + (a), DIM, x + (b), DIM,       \
+                         &zero, x + (c), DIM))
 #define LINES(from, to, step)                                                                      \
-    SUCCEEDS(                                                                                      \
-        cublasSgemv(handle, N, HALF, HALF, &one, x, SIDE, x + (from), 1, &zero, x + (to), step))
+    SUCCEEDS(cublasSgemv(handle, N, HALF, HALF, &one, x, DIM, x + (from), 1, &zero, x + (to), step))
 #define COLUMNS(c, stride)                                                                         \
-    SUCCEEDS(cublasSgemmStridedBatched(handle, N, N, 2, 1, 1, &one, x, SIDE, SIDE, x + RIGHT,      \
-                                       SIDE, 0, &zero, x + (c), SIDE, stride, 3))
+    SUCCEEDS(cublasSgemmStridedBatched(handle, N, N, 2, 1, 1, &one, x, DIM, DIM, x + RIGHT, DIM,   \
+                                       0, &zero, x + (c), DIM, stride, 3))
     BLOCKS(N, HALF, 0, RIGHT, 0);
     BLOCKS(N, HALF, 0, RIGHT, RIGHT + HALF - 1);
     BLOCKS(T, HALF + 1, 0, RIGHT, HALF);
-    LINES(RIGHT, HALF - 1, -SIDE);
+    LINES(RIGHT, HALF - 1, -DIM);
     LINES(RIGHT, RIGHT + 1, 1);
-    COLUMNS(4 * SIDE + 1, -SIDE);
+    COLUMNS(4 * DIM + 1, -DIM);
 
     BLOCKS(N, HALF, 0, RIGHT, HALF);
     BLOCKS(N, HALF + 1, 0, RIGHT, HALF);
     BLOCKS(N, HALF, HALF, RIGHT, RIGHT + HALF);
-    LINES(RIGHT, HALF, -SIDE);
-    COLUMNS(2, SIDE);
+    LINES(RIGHT, HALF, -DIM);
+    COLUMNS(2, DIM);
     MUST(cudaFree(x));
 }
 
@@ -204,12 +203,12 @@ static void reset(void) {
 /* Two calls, of which only the second has room for the split. */
 static void full_gpu(void) {
     const example e = example_for_split();
-    const ballast filled = fill_gpu();
+    const gpu_filler filled = fill_gpu();
     const cublasStatus_t status = pair_multiply_by_cublas(&e.pair, handle, plain);
     printf("with the GPU full: %s\n", cublasGetStatusString(status));
     EXPECT(status == CUBLAS_STATUS_SUCCESS ? was_computed(&e, stream) : !has_begun(&e, stream),
            "the right result, or a status");
-    free_ballast(&filled);
+    free_filler(&filled);
     expect_right(&e, plain);
     example_destroy(&e);
 }

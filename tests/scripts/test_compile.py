@@ -14,7 +14,7 @@ class OwnFile(InCopy):
     def setUp(self):
         super().setUp()
         (self.folder / "build/sgemm-bench").unlink()
-        for name in ("build/sgemm-bench", "build/librungs_own.a"):
+        for name in ("build/sgemm-bench", "build/librungs_plugin.a"):
             (self.folder / name).symlink_to(BUILD / name.removeprefix("build/"))
         for name in ("bench", "kernels"):
             (self.folder / name).symlink_to(ROOT / name)

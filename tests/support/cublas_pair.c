@@ -17,8 +17,8 @@ cublasStatus_t pair_multiply_by_cublas(const product_pair *pair, cublasHandle_t 
     const cublasOperation_t transa = p->transa ? CUBLAS_OP_T : CUBLAS_OP_N,
                             transb = p->transb ? CUBLAS_OP_C : CUBLAS_OP_N;
     const int m = p->size.m, n = p->size.n, k = p->size.k;
-    const float own_scalars[] = {p->alpha, p->beta};
-    const float *alpha = how.scalars != NULL ? how.scalars : own_scalars, *beta = alpha + 1;
+    const float host_scalars[] = {p->alpha, p->beta};
+    const float *alpha = how.scalars != NULL ? how.scalars : host_scalars, *beta = alpha + 1;
     float *a = pair->device[MATRIX_A], *b = pair->device[MATRIX_B], *c = pair->device[MATRIX_C];
     const host_matrix *x = pair->host;
     const int lda = (int)x[MATRIX_A].ld, ldb = (int)x[MATRIX_B].ld, ldc = (int)x[MATRIX_C].ld;

@@ -1,6 +1,6 @@
 /* A product_pair's product, through cuBLAS's functions, as a program that knows no other would. */
-#ifndef TESTS_DROP_IN_CUBLAS_PAIR_H
-#define TESTS_DROP_IN_CUBLAS_PAIR_H
+#ifndef TESTS_CUBLAS_PAIR_H
+#define TESTS_CUBLAS_PAIR_H
 
 #include "product_pair.h"
 

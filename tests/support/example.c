@@ -14,9 +14,9 @@ void example_destroy(const example *e) {
 }
 
 bool gpu_is_emulated(void) {
-    int multiprocessors = 0;
-    MUST(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-    return multiprocessors <= 2;
+    int sm_count = 0;
+    MUST(cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, 0));
+    return sm_count <= 2;
 }
 
 rungs_handle handle_for(const char *kernel, cudaStream_t stream) {
@@ -28,8 +28,8 @@ rungs_handle handle_for(const char *kernel, cudaStream_t stream) {
 }
 
 example example_for_split(void) {
-    const int side = gpu_is_emulated() ? 240 : 2048;
-    return example_of((problem){{side, side, 200}, .alpha = 1});
+    const int dim = gpu_is_emulated() ? 240 : 2048;
+    return example_of((problem){{dim, dim, 200}, .alpha = 1});
 }
 
 problem exact_column_major(problem p) {
@@ -52,24 +52,24 @@ bool has_begun(const example *e, cudaStream_t stream) {
     return !isnan(first);
 }
 
-gate *hold_stream(cudaStream_t stream) {
-    gate *held = NULL;
+blocker *hold_stream(cudaStream_t stream) {
+    blocker *held = NULL;
     MUST(cudaHostAlloc((void **)&held, sizeof *held, cudaHostAllocMapped));
-    *held = (gate){0};
-    MUST(hold_at_gate(held, stream));
+    *held = (blocker){0};
+    MUST(block_stream(held, stream));
     return held;
 }
 
-bool release_stream(gate *held, cudaStream_t stream) {
-    held->open = 1;
+bool release_stream(blocker *held, cudaStream_t stream) {
+    held->released = 1;
     MUST(cudaStreamSynchronize(stream));
-    const bool in_time = !held->gave_up;
+    const bool in_time = !held->timed_out;
     MUST(cudaFreeHost(held));
     return in_time;
 }
 
-ballast fill_gpu(void) {
-    ballast filled = {0};
+gpu_filler fill_gpu(void) {
+    gpu_filler filled = {0};
     MUST(cudaDeviceSynchronize());
     for (size_t bytes = (size_t)1 << 40;
          bytes >= 1 << 16 && filled.count < COUNT_OF(filled.blocks);) {
@@ -82,7 +82,7 @@ ballast fill_gpu(void) {
     return filled;
 }
 
-void free_ballast(const ballast *filled) {
+void free_filler(const gpu_filler *filled) {
     for (int i = 0; i < filled->count; i++) MUST(cudaFree(filled->blocks[i]));
 }
 

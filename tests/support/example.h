@@ -31,17 +31,17 @@ bool was_computed(const example *e, cudaStream_t stream);
 bool has_begun(const example *e, cudaStream_t stream);
 
 /* Releasing waits for the stream. It is false if the gate had already given up on the host. */
-gate *hold_stream(cudaStream_t stream);
-bool release_stream(gate *held, cudaStream_t stream);
+blocker *hold_stream(cudaStream_t stream);
+bool release_stream(blocker *held, cudaStream_t stream);
 
-typedef struct ballast {
+typedef struct gpu_filler {
     void *blocks[256];
     int count;
-} ballast;
+} gpu_filler;
 
 /* Takes all of the GPU's free memory. */
-ballast fill_gpu(void);
-void free_ballast(const ballast *filled);
+gpu_filler fill_gpu(void);
+void free_filler(const gpu_filler *filled);
 
 size_t free_bytes(void);
 

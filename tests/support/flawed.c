@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is(const contender *self, const char *name) {
+static bool is(const candidate *self, const char *name) {
     return strcmp(self->name, name) == 0;
 }
 
@@ -15,18 +15,19 @@ typedef struct address {
     int increment;
 } address;
 
-static address address_of(const trial *t, matrix_role role, int product) {
-    const problem *p = &t->problem;
+static address address_of(const device_operands *d, matrix_role role, int product) {
+    const problem *p = &d->problem;
     const int increments[] = {0, problem_incx(p), problem_incy(p)};
-    const matrix *x = &t->matrices[role];
+    const matrix *x = &d->matrices[role];
     return (address){x->data + product * x->stored.stride,
                      p->routine == ROUTINE_SGEMV ? increments[role] : 0};
 }
 
-static address misplace(const contender *self, const trial *t, matrix_role role, int product) {
-    address at = address_of(t, role, product);
-    if (is(self, "reuses the first B") && role == MATRIX_B) return address_of(t, role, 0);
-    if (is(self, "takes the batch for dense")) at.start -= (int64_t)product * t->problem.pad;
+static address misplace(const candidate *self, const device_operands *d, matrix_role role,
+                        int product) {
+    address at = address_of(d, role, product);
+    if (is(self, "reuses the first B") && role == MATRIX_B) return address_of(d, role, 0);
+    if (is(self, "takes the batch for dense")) at.start -= (int64_t)product * d->problem.pad;
     if (is(self, "ignores incx") && role == MATRIX_B) at.increment = 1;
     if (is(self, "ignores incy") && role == MATRIX_C) at.increment = 1;
     if (is(self, "ignores the sign of incx") && role == MATRIX_B) at.increment = abs(at.increment);
@@ -53,12 +54,13 @@ static void write_to(const gpu *g, const host_matrix *x, address at) {
         copy_floats(g->stream, vector_element(at, x->rows, i), element(x, i, 0), 1);
 }
 
-host_matrix download_from_batch(const gpu *g, const trial *t, matrix_role role, int product) {
-    return read_from(g, &t->problem, role, address_of(t, role, product));
+host_matrix download_from_batch(const gpu *g, const device_operands *d, matrix_role role,
+                                int product) {
+    return read_from(g, &d->problem, role, address_of(d, role, product));
 }
 
-host_matrix download(const gpu *g, const trial *t, matrix_role role) {
-    return download_from_batch(g, t, role, 0);
+host_matrix download(const gpu *g, const device_operands *d, matrix_role role) {
+    return download_from_batch(g, d, role, 0);
 }
 
 static void round_to_11_bits(const host_matrix *x) {
@@ -74,7 +76,7 @@ static void replace_all(const host_matrix *x, int kind, float replacement) {
         if (fpclassify(x->at[i]) == kind) x->at[i] = replacement;
 }
 
-static void misread_inputs(const contender *self, problem *p, host_matrix x[MATRIX_ROLES]) {
+static void misread_inputs(const candidate *self, problem *p, host_matrix x[MATRIX_ROLES]) {
     if (is(self, "drops the tail of k")) p->size.k -= p->size.k % 16;
     if (is(self, "ignores beta")) p->beta = 0;
     if (is(self, "ignores alpha")) p->alpha = 1;
@@ -105,7 +107,7 @@ static float rounded_before_scaling(const problem *p, const host_matrix x[MATRIX
                 p->beta * *element(&x[MATRIX_C], row, col));
 }
 
-static float misplace_non_finite(const contender *self, float right, bool last) {
+static float misplace_non_finite(const candidate *self, float right, bool last) {
     if (is(self, "turns Inf into NaN") && isinf(right)) return NAN;
     if (is(self, "turns NaN into Inf") && isnan(right)) return INFINITY;
     if (is(self, "loses the sign of Inf") && isinf(right)) return INFINITY;
@@ -113,7 +115,7 @@ static float misplace_non_finite(const contender *self, float right, bool last) 
     return is(self, "overflows") && last && fabsf(right) > 0x1p20f ? INFINITY : right;
 }
 
-static float output(const contender *self, const problem *p, const host_matrix x[MATRIX_ROLES],
+static float output(const candidate *self, const problem *p, const host_matrix x[MATRIX_ROLES],
                     int row, int col) {
     const float old = *element(&x[MATRIX_C], row, col), right = (float)host_product(p, x, row, col);
     const bool last = row == p->size.m - 1 && col == p->size.n - 1;
@@ -138,25 +140,25 @@ static void replay_first_result(const host_matrix *c) {
     if (kept == c->floats) memcpy(c->at, first, kept * sizeof *first);
 }
 
-static float *stray_target(const contender *self, const trial *t, const host_matrix *c) {
-    if (is(self, "writes before C")) return t->matrices[MATRIX_C].data - 1;
-    if (is(self, "writes past C")) return t->matrices[MATRIX_C].data + c->floats;
-    if (is(self, "writes in C's padding")) return t->matrices[MATRIX_C].data + c->ld - 1;
-    if (is(self, "writes between two Cs")) return address_of(t, MATRIX_C, 1).start - 1;
-    if (is(self, "writes between elements of y")) return t->matrices[MATRIX_C].data + 1;
-    if (is(self, "writes between elements of x")) return t->matrices[MATRIX_B].data + 1;
+static float *stray_target(const candidate *self, const device_operands *d, const host_matrix *c) {
+    if (is(self, "writes before C")) return d->matrices[MATRIX_C].data - 1;
+    if (is(self, "writes past C")) return d->matrices[MATRIX_C].data + c->floats;
+    if (is(self, "writes in C's padding")) return d->matrices[MATRIX_C].data + c->ld - 1;
+    if (is(self, "writes between two Cs")) return address_of(d, MATRIX_C, 1).start - 1;
+    if (is(self, "writes between elements of y")) return d->matrices[MATRIX_C].data + 1;
+    if (is(self, "writes between elements of x")) return d->matrices[MATRIX_B].data + 1;
     if (is(self, "writes to the last A"))
-        return address_of(t, MATRIX_A, t->problem.batch - 1).start;
-    if (is(self, "writes to A")) return t->matrices[MATRIX_A].data;
-    if (is(self, "writes before B")) return t->matrices[MATRIX_B].data - 1;
+        return address_of(d, MATRIX_A, d->problem.batch - 1).start;
+    if (is(self, "writes to A")) return d->matrices[MATRIX_A].data;
+    if (is(self, "writes before B")) return d->matrices[MATRIX_B].data - 1;
     return NULL;
 }
 
-static void multiply(const contender *self, const gpu *g, const trial *t, int product) {
-    problem p = t->problem;
+static void multiply(const candidate *self, const gpu *g, const device_operands *d, int product) {
+    problem p = d->problem;
     host_matrix x[MATRIX_ROLES];
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
-        x[role] = read_from(g, &p, role, misplace(self, t, role, product));
+        x[role] = read_from(g, &p, role, misplace(self, d, role, product));
     misread_inputs(self, &p, x);
 
     const host_matrix *c = &x[MATRIX_C];
@@ -164,21 +166,21 @@ static void multiply(const contender *self, const gpu *g, const trial *t, int pr
         for (int col = 0; col < c->cols; col++)
             *element(c, row, col) = output(self, &p, x, row, col);
     if (is(self, "replays its first result")) replay_first_result(c);
-    write_to(g, c, misplace(self, t, MATRIX_C, product));
+    write_to(g, c, misplace(self, d, MATRIX_C, product));
 
-    float *stray = stray_target(self, t, c);
+    float *stray = stray_target(self, d, c);
     if (stray != NULL) copy_floats(g->stream, stray, &(float){0}, 1);
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) free(x[role].at);
 }
 
-static attempt run(const contender *self, const gpu *g, const trial *t) {
+static call_status run(const candidate *self, const gpu *g, const device_operands *d) {
     if (is(self, "refuses")) return failed_if("no launch today");
-    if (is(self, "lacks memory")) return (attempt){OUTCOME_SKIPPED, "no room today"};
-    const int products = problem_batch(&t->problem) - is(self, "skips the last product");
-    for (int product = 0; product < products; product++) multiply(self, g, t, product);
-    return (attempt){OUTCOME_OK};
+    if (is(self, "lacks memory")) return (call_status){OUTCOME_SKIPPED, "no room today"};
+    const int products = problem_batch(&d->problem) - is(self, "skips the last product");
+    for (int product = 0; product < products; product++) multiply(self, g, d, product);
+    return (call_status){OUTCOME_OK};
 }
 
-contender flawed(const char *name) {
-    return (contender){name, "", "fp32", run};
+candidate flawed(const char *name) {
+    return (candidate){name, "", "fp32", run};
 }

@@ -17,13 +17,13 @@ typedef struct inputs {
 
 static inputs make(problem p) {
     inputs in = {p};
-    trial t;
+    device_operands d;
     message why;
-    MUST(!trial_create(&t, &p, false, &why));
-    fill_with_family(&g, &t, p.input);
+    MUST(!device_operands_create(&d, &p, false, &why));
+    fill_from_distribution(&g, &d, p.input);
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
-        in.x[role] = download(&g, &t, role);
-    trial_destroy(&t);
+        in.x[role] = download(&g, &d, role);
+    device_operands_destroy(&d);
     return in;
 }
 
@@ -189,28 +189,28 @@ static bool is_made_again(const inputs *in, problem p) {
     return same;
 }
 
-static void test_family(input_family family) {
-    const problem p = {.size = USUAL, .alpha = 1, .input = family, .seed = 1};
-    const char *name = input_names[family];
+static void test_distribution(input_distribution distribution) {
+    const problem p = {.size = USUAL, .alpha = 1, .input = distribution, .seed = 1};
+    const char *name = input_names[distribution];
     const inputs in = make(p);
     EXPECT(has_its_property(&in), name);
-    EXPECT((tame_outputs(&in) == USUAL.m * USUAL.n) == (family != INPUT_NON_FINITE), name);
+    EXPECT((tame_outputs(&in) == USUAL.m * USUAL.n) == (distribution != INPUT_NON_FINITE), name);
 
     problem other = p;
     other.seed++;
     EXPECT(is_made_again(&in, p), name);
-    EXPECT(is_made_again(&in, other) == (family >= INPUT_RAMP), name);
+    EXPECT(is_made_again(&in, other) == (distribution >= INPUT_RAMP), name);
     /* cuRAND fills the first three in the order of memory. */
-    for (int way = 1; way < 8 && family > INPUT_NORMAL; way++) {
-        other = (problem){USUAL, way & 1, way & 2, way & 4, 1, 0, way, way, family, p.seed};
+    for (int way = 1; way < 8 && distribution > INPUT_NORMAL; way++) {
+        other = (problem){USUAL, way & 1, way & 2, way & 4, 1, 0, way, way, distribution, p.seed};
         EXPECT(is_made_again(&in, other), problem_flags(&other).text);
     }
     discard(&in);
 }
 
-static bool differs_within_batch(const trial *t, matrix_role role) {
-    const host_matrix one = download_from_batch(&g, t, role, 1),
-                      other = download_from_batch(&g, t, role, 2);
+static bool differs_within_batch(const device_operands *d, matrix_role role) {
+    const host_matrix one = download_from_batch(&g, d, role, 1),
+                      other = download_from_batch(&g, d, role, 2);
     bool differs = false;
     for (size_t i = 0; i < one.floats; i++) differs |= islessgreater(one.at[i], other.at[i]);
     free(one.at);
@@ -221,18 +221,19 @@ static bool differs_within_batch(const trial *t, matrix_role role) {
 /* Or a kernel that took the wrong one would still be right. */
 static void test_matrices_of_a_batch_differ(void) {
     const problem p = {{20, 20, 20}, .beta = 1, .routine = ROUTINE_BATCHED, .batch = 3};
-    trial t;
+    device_operands d;
     message why;
-    MUST(!trial_create(&t, &p, false, &why));
+    MUST(!device_operands_create(&d, &p, false, &why));
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
-        fill_with_integers(&g, &t);
-        EXPECT(differs_within_batch(&t, role), "integers");
-        for (input_family family = INPUT_SIGNED; family < INPUT_ZEROS; family++) {
-            fill_with_family(&g, &t, family);
-            EXPECT(differs_within_batch(&t, role), input_names[family]);
+        fill_with_integers(&g, &d);
+        EXPECT(differs_within_batch(&d, role), "integers");
+        for (input_distribution distribution = INPUT_SIGNED; distribution < INPUT_ZEROS;
+             distribution++) {
+            fill_from_distribution(&g, &d, distribution);
+            EXPECT(differs_within_batch(&d, role), input_names[distribution]);
         }
     }
-    trial_destroy(&t);
+    device_operands_destroy(&d);
 }
 
 static void test_most_outputs_stay_finite(shape size) {
@@ -246,7 +247,9 @@ static void test_most_outputs_stay_finite(shape size) {
 int main(void) {
     const int code = gpu_open(&g, 0);
     if (code != EXIT_OK) return code;
-    for (input_family family = INPUT_SIGNED; family < INPUT_FAMILIES; family++) test_family(family);
+    for (input_distribution distribution = INPUT_SIGNED; distribution < DISTRIBUTIONS;
+         distribution++)
+        test_distribution(distribution);
     for (int m = 1; m <= 13; m++)
         for (int n = 1; n <= 13; n++) test_most_outputs_stay_finite((shape){m, n, 1 + (m + n) % 4});
     test_matrices_of_a_batch_differ();

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "diagnosis/investigate.h"
+#include "diagnosis/experiments.h"
 #include "expect.h"
 
 static const char *mistake;
@@ -19,9 +19,9 @@ static float to_bits(float x, int bits) {
     return ldexpf(rintf(ldexpf(fraction, bits)), exponent - bits);
 }
 
-static float sum_for(const specimen *s, int row, int col) {
-    const shape size = s->problem.size;
-    const matrix *a = &s->at[MATRIX_A], *b = &s->at[MATRIX_B];
+static float sum_for(const host_operands *h, int row, int col) {
+    const shape size = h->problem.size;
+    const matrix *a = &h->at[MATRIX_A], *b = &h->at[MATRIX_B];
     const int first = is("keeps only the last tile") ? (size.k - 1) / 8 * 8 : 0;
     const int end = is("drops the tail") ? size.k / 8 * 8 : size.k;
     float sum = 0;
@@ -46,9 +46,9 @@ static bool is_left_out(int row, int col) {
            (is("every other") && col % 2 == 1) || (is("works once") && calls > 1);
 }
 
-static void store(const specimen *s, int row, int col, float sum) {
-    const problem *p = &s->problem;
-    const matrix *x = &s->at[MATRIX_C];
+static void store(const host_operands *h, int row, int col, float sum) {
+    const problem *p = &h->problem;
+    const matrix *x = &h->at[MATRIX_C];
     float *c = is("C by columns") ? &x->data[col * p->size.m + row] : entry(x, row, col);
     const float alpha = is("no alpha") ? 1 : p->alpha, beta = is("accumulates") ? 1 : p->beta;
     *c = beta == 0 && !is("reads C") ? alpha * sum : alpha * sum + beta * *c;
@@ -59,32 +59,32 @@ static void store(const specimen *s, int row, int col, float sum) {
     if (is("constant race") && row == 1) *c += (float)calls;
 }
 
-static bool call(void *context, const specimen *s, diagnosis *d) {
+static bool call(void *context, const host_operands *h, diagnosis *d) {
     (void)context;
     calls++;
     if (is("faults later") && calls == 3) return !diagnose(d, FLAW_FAULT, 0, "a fault");
-    for (int row = 0; row < s->problem.size.m; row++)
-        for (int col = 0; col < s->problem.size.n; col++)
-            if (!is_left_out(row, col)) store(s, row, col, sum_for(s, row, col));
-    const matrix *c = &s->at[MATRIX_C];
+    for (int row = 0; row < h->problem.size.m; row++)
+        for (int col = 0; col < h->problem.size.n; col++)
+            if (!is_left_out(row, col)) store(h, row, col, sum_for(h, row, col));
+    const matrix *c = &h->at[MATRIX_C];
     if (is("writes before C")) c->data[-3] = 0;
     if (is("writes far past C")) c->allocation[c->floats - 1] = 0;
-    if (is("writes C's padding")) c->data[c->stored.length] = 0;
-    if (is("writes past A")) s->at[MATRIX_A].allocation[end_of_elements(&s->at[MATRIX_A])] = 0;
-    if (is("changes B")) s->at[MATRIX_B].data[1] = 99;
+    if (is("writes C's padding")) c->data[c->stored.inner_size] = 0;
+    if (is("writes past A")) h->at[MATRIX_A].allocation[end_of_elements(&h->at[MATRIX_A])] = 0;
+    if (is("changes B")) h->at[MATRIX_B].data[1] = 99;
     return true;
 }
 
-static void reference(void *context, const specimen *s, double *values, double *magnitudes) {
+static void reference(void *context, const host_operands *h, double *values, double *magnitudes) {
     (void)context;
-    const problem *p = &s->problem;
+    const problem *p = &h->problem;
     for (int i = 0; i < p->size.m * p->size.n; i++) {
         const int row = i / p->size.n, col = i % p->size.n;
-        values[i] = (double)p->beta * *entry(&s->at[MATRIX_C], row, col);
+        values[i] = (double)p->beta * *entry(&h->at[MATRIX_C], row, col);
         magnitudes[i] = fabs(values[i]);
         for (int q = 0; q < p->size.k; q++) {
-            const double term = (double)p->alpha * *entry(&s->at[MATRIX_A], row, q) *
-                                *entry(&s->at[MATRIX_B], q, col);
+            const double term = (double)p->alpha * *entry(&h->at[MATRIX_A], row, q) *
+                                *entry(&h->at[MATRIX_B], q, col);
             values[i] += term;
             magnitudes[i] += fabs(term);
         }
@@ -95,7 +95,7 @@ static diagnosis try_mistake(const char *name, problem p, const char *math) {
     mistake = name;
     calls = 0;
     p.row_major = true;
-    return investigate(&(subject){call, reference, NULL, math}, &p, 10);
+    return diagnose_kernel(&(kernel_under_test){call, reference, NULL, math}, &p, 10);
 }
 
 static const problem plain = {{20, 12, 19}, .alpha = 1}, square = {{9, 9, 9}, .alpha = 1},
@@ -138,8 +138,8 @@ static const struct {
     {"16 bits", &scaled, FLAW_PRECISION, "bits of precision"},
     {"16 bits", &plain, FLAW_PRECISION, "about 16 bits"},
     {"sums in 11 bits", &deep, FLAW_PRECISION, "sums or stores in half precision"},
-    {"rare race", &plain, FLAW_UNSTEADY, "change between runs"},
-    {"constant race", &plain, FLAW_UNSTEADY, "change between runs"},
+    {"rare race", &plain, FLAW_NONDETERMINISTIC, "change between runs"},
+    {"constant race", &plain, FLAW_NONDETERMINISTIC, "change between runs"},
     {"faults later", &plain, FLAW_FAULT, "a fault"},
     /* No pattern fits these, and none may be claimed. */
     {"one wrong", &plain, FLAW_UNEXPLAINED, "no pattern"},

@@ -2,35 +2,36 @@
 #include "diagnosis/test_suite.h"
 #include "expect.h"
 
-static const own_limits NO_LIMITS = {1, 1, 1, INT32_MAX};
+static const plugin_limits NO_LIMITS = {1, 1, 1, INT32_MAX};
 
-typedef struct pretence {
-    flaw (*rule)(const struct pretence *, shape size);
-    remit remit;
+typedef struct fake_kernel {
+    flaw (*rule)(const struct fake_kernel *, shape size);
+    constraints constraints;
     int calls_in_process, crashes, strays;
-} pretence;
+} fake_kernel;
 
 static diagnosis try_probe(void *context, const probe *p) {
-    pretence *kernel = context;
+    fake_kernel *kernel = context;
     message why;
-    kernel->strays += !is_within(&kernel->remit, &p->problem, &why);
+    kernel->strays += !meets_constraints(&kernel->constraints, &p->problem, &why);
     kernel->calls_in_process++;
     const diagnosis d = {kernel->rule(kernel, p->problem.size)};
     if (d.flaw == FLAW_CRASH || d.flaw == FLAW_TOO_SLOW) kernel->crashes++;
     return d;
 }
 
-static void start_afresh(void *context) {
-    ((pretence *)context)->calls_in_process = 0;
+static void restart_process(void *context) {
+    ((fake_kernel *)context)->calls_in_process = 0;
 }
 
-static exam_result sit(pretence *kernel) {
-    if (kernel->remit.limits.max_side == 0) kernel->remit.limits = NO_LIMITS;
-    return examine(&(examiner){try_probe, start_afresh, kernel, kernel->remit, 256}, 1, 24);
+static test_result run_suite_on(fake_kernel *kernel) {
+    if (kernel->constraints.limits.max_dim == 0) kernel->constraints.limits = NO_LIMITS;
+    return run_test_suite(
+        &(test_runner){try_probe, restart_process, kernel, kernel->constraints, 256}, 1, 24);
 }
 
 #define RULE(name, result)                                                                         \
-    static flaw name(const pretence *kernel, shape size) {                                         \
+    static flaw name(const fake_kernel *kernel, shape size) {                                      \
         (void)kernel;                                                                              \
         (void)size;                                                                                \
         return result;                                                                             \
@@ -45,24 +46,27 @@ RULE(fails_once_warm, kernel->calls_in_process > 3 ? FLAW_UNEXPLAINED : FLAW_NON
 RULE(only_single_rows, size.m == 1 ? FLAW_UNWRITTEN : FLAW_NONE)
 
 static void test_searches(void) {
-    exam_result r = sit(&(pretence){drops_tail});
+    test_result r = run_suite_on(&(fake_kernel){drops_tail});
     EXPECT(r.found.flaw == FLAW_PART_OF_K && r.repeats, "not the zeros of a shorter k");
     EXPECT_TEXT(problem_title(&r.problem).text, "4x4x33 row NN");
     EXPECT_TEXT(r.elsewhere.text, "#define SGEMM_MULTIPLE_OF 32");
 
-    r = sit(&(pretence){needs_squares});
+    r = run_suite_on(&(fake_kernel){needs_squares});
     EXPECT_TEXT(problem_title(&r.problem).text, "4x5x4");
     EXPECT_TEXT(r.elsewhere.text, "SGEMM_SQUARE_ONLY");
 
-    pretence kernel = {crashes_when_large};
-    EXPECT(sit(&kernel).found.flaw == FLAW_CRASH && kernel.crashes < 10, "few new processes");
-    kernel = (pretence){too_slow};
-    EXPECT(sit(&kernel).found.flaw == FLAW_TOO_SLOW && kernel.crashes == 1, "one wait is enough");
+    fake_kernel kernel = {crashes_when_large};
+    EXPECT(run_suite_on(&kernel).found.flaw == FLAW_CRASH && kernel.crashes < 10,
+           "few new processes");
+    kernel = (fake_kernel){too_slow};
+    EXPECT(run_suite_on(&kernel).found.flaw == FLAW_TOO_SLOW && kernel.crashes == 1,
+           "one wait is enough");
 
-    r = sit(&(pretence){fails_once_warm});
+    r = run_suite_on(&(fake_kernel){fails_once_warm});
     EXPECT(is_flawed(&r.found) && !r.repeats, "it needs earlier calls");
-    EXPECT_TEXT(problem_title(&(problem){sit(&(pretence){only_single_rows}).problem.size}).text,
-                "1x4x4");
+    EXPECT_TEXT(
+        problem_title(&(problem){run_suite_on(&(fake_kernel){only_single_rows}).problem.size}).text,
+        "1x4x4");
 }
 
 static void test_any_limits(void) {
@@ -71,12 +75,12 @@ static void test_any_limits(void) {
     uint64_t state = 1;
     int accepted = 0;
     for (int i = 0; i < 2000; i++) {
-        pretence kernel = {right};
-        own_limits *l = &kernel.remit.limits;
+        fake_kernel kernel = {right};
+        plugin_limits *l = &kernel.constraints.limits;
         l->m_multiple = multiples[random_below(&state, COUNT_OF(multiples))];
         l->n_multiple = multiples[random_below(&state, 6)];
         l->k_multiple = multiples[random_below(&state, 5)];
-        l->max_side = most[random_below(&state, COUNT_OF(most))];
+        l->max_dim = most[random_below(&state, COUNT_OF(most))];
         l->square_only = random_below(&state, 2);
         l->no_alpha_beta = random_below(&state, 2);
         message why = {""};
@@ -85,27 +89,31 @@ static void test_any_limits(void) {
             continue;
         }
         accepted++;
-        const exam_result r = sit(&kernel);
+        const test_result r = run_suite_on(&kernel);
         EXPECT(kernel.strays == 0 && r.passed > 24, "every problem is within the limits");
     }
     EXPECT(accepted > 300 && accepted < 1700, "both kinds were drawn");
 }
 
-static void test_remit(void) {
-    const remit rows_of_8 = {{8, 1, 1, 100}};
+static void test_constraints(void) {
+    const constraints rows_of_8 = {{8, 1, 1, 100}};
     message why;
-    EXPECT(is_within(&rows_of_8, &(problem){{3, 16, 5}, .alpha = 1}, &why), "columns are its rows");
-    EXPECT(!is_within(&rows_of_8, &(problem){{3, 16, 5}, true, .alpha = 1}, &why), "3 rows");
+    EXPECT(meets_constraints(&rows_of_8, &(problem){{3, 16, 5}, .alpha = 1}, &why),
+           "columns are its rows");
+    EXPECT(!meets_constraints(&rows_of_8, &(problem){{3, 16, 5}, true, .alpha = 1}, &why),
+           "3 rows");
     EXPECT_TEXT(why.text, "its m must be a multiple of 8");
-    EXPECT(!is_within(&rows_of_8, &(problem){{8, 8, 101}, .alpha = 1}, &why), "too deep");
-    EXPECT(!is_within(&rows_of_8, &(problem){{8, 8, 8}, .alpha = 1, .offset = 1}, &why), "offset");
-    EXPECT(is_within(&(remit){NO_LIMITS, true}, &(problem){{8, 8, 8}, .transa = true}, &why),
+    EXPECT(!meets_constraints(&rows_of_8, &(problem){{8, 8, 101}, .alpha = 1}, &why), "too deep");
+    EXPECT(!meets_constraints(&rows_of_8, &(problem){{8, 8, 8}, .alpha = 1, .offset = 1}, &why),
+           "offset");
+    EXPECT(meets_constraints(&(constraints){NO_LIMITS, true}, &(problem){{8, 8, 8}, .transa = true},
+                             &why),
            "a descriptor takes anything");
 }
 
 int main(void) {
     test_searches();
     test_any_limits();
-    test_remit();
+    test_constraints();
     return conclude();
 }

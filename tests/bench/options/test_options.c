@@ -36,9 +36,9 @@ static void test_examples(void) {
     EXPECT(strcmp(problem_title(&sixth).text, "6x6x6 col NN") == 0, problem_title(&sixth).text);
 
     EXPECT(parse("--load Sustained") && chosen.sustained && chosen.warm_cache, why.text);
-    EXPECT(parse("accuracy") && problem_count(&chosen) == 10 * (INPUT_FAMILIES - 2), why.text);
+    EXPECT(parse("accuracy") && problem_count(&chosen) == 10 * (DISTRIBUTIONS - 2), why.text);
     EXPECT(parse("--sizes 7 --input huge accuracy") && problem_count(&chosen) == 1, why.text);
-    EXPECT(parse("check --input all") && chosen.inputs.count == INPUT_FAMILIES, why.text);
+    EXPECT(parse("check --input all") && chosen.inputs.count == DISTRIBUTIONS, why.text);
 
     static const char *const refused[][2] = {
         {"--size 5", "there is no flag \"--size\""},
@@ -94,8 +94,8 @@ static void test_several_sources(void) {
                                         "--shapes deepbench random once a.so"};
     for (int i = 0; i < COUNT_OF(lines); i++)
         EXPECT(parse(lines[i]) && problem_count(&chosen) == 243 + 200, lines[i]);
-    EXPECT(chosen.command == COMMAND_ONCE && chosen.own_count == 1, "a command ends the files");
-    EXPECT(parse("--shapes random a.so") && chosen.own_count == 1, "and so does a kernel");
+    EXPECT(chosen.command == COMMAND_ONCE && chosen.user_count == 1, "a command ends the files");
+    EXPECT(parse("--shapes random a.so") && chosen.user_count == 1, "and so does a kernel");
     EXPECT(!parse("--shapes random --shapes random"), "its calls would count twice");
     EXPECT_TEXT(why.text, "names random twice");
 }
@@ -134,7 +134,7 @@ static void test_flags_fill_in_shapes(void) {
 static void test_repeat_flags(uint64_t *state) {
     problem p = random_problem(state, 5000);
     p.alpha = ldexpf((float)(1 + random_below(state, 1 << 24)), random_below(state, 200) - 130);
-    p.input = (input_family)random_below(state, INPUT_FAMILIES);
+    p.input = (input_distribution)random_below(state, DISTRIBUTIONS);
     const message flags = problem_flags(&p);
     EXPECT(parse(flags.text) && problem_count(&chosen) == 1, why.text);
     const problem again = problem_at(&chosen, 0);
@@ -203,8 +203,8 @@ static void test_random_kernels(uint64_t *state) {
         else
             valid = false;
     }
-    contender_list kernels;
-    EXPECT(choose_contenders(list.text, &kernels, &why) == valid, list.text);
+    candidate_list kernels;
+    EXPECT(choose_candidates(list.text, &kernels, &why) == valid, list.text);
     if (valid)
         EXPECT(kernels.count == named[0] + named[1] + named[2], list.text);
     else
@@ -214,20 +214,20 @@ static void test_random_kernels(uint64_t *state) {
 /* Each size gets each named family once, in the order given. One bad name refuses the list. */
 static void test_random_inputs(uint64_t *state) {
     static const char *const bad[] = {"", "uniform", "graded-", "log"};
-    input_family order[INPUT_FAMILIES];
-    bool named[INPUT_FAMILIES] = {false}, valid = true;
+    input_distribution order[DISTRIBUTIONS];
+    bool named[DISTRIBUTIONS] = {false}, valid = true;
     int distinct = 0;
     message line = {"--sizes 3,4 --input="};
     for (int i = 0, count = 1 + random_below(state, 20); i < count; i++) {
-        const int item = random_below(state, INPUT_FAMILIES + 1);
-        const bool known = item < INPUT_FAMILIES;
+        const int item = random_below(state, DISTRIBUTIONS + 1);
+        const bool known = item < DISTRIBUTIONS;
         const message before = line;
         explain(&line, "%s%s%s", before.text, i > 0 ? "," : "",
                 known ? input_names[item] : bad[random_below(state, COUNT_OF(bad))]);
         valid &= known;
         if (!known || named[item]) continue;
         named[item] = true;
-        order[distinct++] = (input_family)item;
+        order[distinct++] = (input_distribution)item;
     }
     if (!EXPECT(parse(line.text) == valid, line.text) || !valid) return;
     EXPECT(problem_count(&chosen) == 2 * distinct, line.text);
@@ -237,8 +237,8 @@ static void test_random_inputs(uint64_t *state) {
     }
 }
 
-static void test_own_files(void) {
-    EXPECT(parse("a.so --seed 2 b.so") && chosen.own_count == 2 && chosen.time_limit == 10,
+static void test_user_files(void) {
+    EXPECT(parse("a.so --seed 2 b.so") && chosen.user_count == 2 && chosen.time_limit == 10,
            why.text);
     EXPECT(problem_at(&chosen, 0).row_major && problem_count(&chosen) == 6, "a file's defaults");
     EXPECT(parse("a.so --layout col") && !problem_at(&chosen, 0).row_major, "as asked");
@@ -261,8 +261,8 @@ static void test_own_files(void) {
 }
 
 static void test_default_kernels(void) {
-    contender_list kernels;
-    EXPECT(choose_contenders(NULL, &kernels, &why) && kernels.count == all_contenders().count - 1 &&
+    candidate_list kernels;
+    EXPECT(choose_candidates(NULL, &kernels, &why) && kernels.count == all_candidates().count - 1 &&
                strcmp(kernels.at[kernels.count - 1].name, "cublas") == 0,
            "all but cublas-tf32");
 }
@@ -272,7 +272,7 @@ int main(void) {
     test_several_sources();
     test_routines();
     test_flags_fill_in_shapes();
-    test_own_files();
+    test_user_files();
     test_default_kernels();
     uint64_t state = 1;
     for (int i = 0; i < 5000; i++) {

@@ -4,9 +4,9 @@
 #include "expect.h"
 #include "report/workload.h"
 
-static const contender ours = {"ours"}, other = {"other"};
+static const candidate ours = {"ours"}, other = {"other"};
 
-static row timed(const contender *who, double us, double baseline_us, int64_t calls) {
+static row timed(const candidate *who, double us, double baseline_us, int64_t calls) {
     row r = {who, {.calls = calls, .input = INPUT_SIGNED}};
     r.timing.kernel_us.median = us;
     r.timing.baseline_us.median = baseline_us;

@@ -14,7 +14,7 @@ static gpu g;
 static char lines[1 + MOST_ROWS][LINE_BYTES];
 
 /* Returns the exit code, and leaves the CSV in `lines`. */
-static int run_command(const char *word, const char *inputs, const contender_list *kernels) {
+static int run_command(const char *word, const char *inputs, const candidate_list *kernels) {
     static options chosen;
     char path[] = "test-sweep-XXXXXX";
     close(mkstemp(path));
@@ -32,19 +32,19 @@ static int run_command(const char *word, const char *inputs, const contender_lis
     return code;
 }
 
-static int sweep(const contender_list *kernels) {
+static int sweep(const candidate_list *kernels) {
     return run_command("--load=burst", "signed", kernels);
 }
 
 /* Right while it is verified, which takes two calls, and idle once it is timed. */
-static attempt run_only_twice(const contender *self, const gpu *on, const trial *t) {
+static call_status run_only_twice(const candidate *self, const gpu *on, const device_operands *d) {
     static int calls;
-    return t->problem.size.m != 20 || ++calls <= 2 ? baseline.run(self, on, t)
-                                                   : (attempt){OUTCOME_OK};
+    return d->problem.size.m != 20 || ++calls <= 2 ? baseline.run(self, on, d)
+                                                   : (call_status){OUTCOME_OK};
 }
 
 static void test_wrong_kernels_get_no_figure(void) {
-    const contender_list kernels = {
+    const candidate_list kernels = {
         {flawed("writes zeros"), flawed("refuses"), {"idle", "", "fp32", run_only_twice}, baseline},
         4};
     EXPECT(sweep(&kernels) == EXIT_WRONG, "the exit code");
@@ -55,17 +55,18 @@ static void test_wrong_kernels_get_no_figure(void) {
     EXPECT_TEXT(lines[4], ",ok,");
 }
 
-static attempt run_on_default_stream(const contender *self, const gpu *on, const trial *t) {
-    const contender naive = all_contenders().at[0];
+static call_status run_on_default_stream(const candidate *self, const gpu *on,
+                                         const device_operands *d) {
+    const candidate naive = all_candidates().at[0];
     (void)self;
     MUST(rungs_set_stream(on->rungs, NULL));
-    const attempt call = naive.run(&naive, on, t);
+    const call_status call = naive.run(&naive, on, d);
     MUST(rungs_set_stream(on->rungs, on->stream));
     return call;
 }
 
 static void test_launcher_that_forgets_the_stream(void) {
-    const contender_list kernels = {{{"astray", "", "fp32", run_on_default_stream}, baseline}, 2};
+    const candidate_list kernels = {{{"astray", "", "fp32", run_on_default_stream}, baseline}, 2};
     EXPECT(sweep(&kernels) == EXIT_WRONG, "the exit code");
     EXPECT_TEXT(lines[1], ",wrong,,,,,,,,,,");
     EXPECT_TEXT(lines[1], "not queued on the stream");
@@ -74,13 +75,13 @@ static void test_launcher_that_forgets_the_stream(void) {
 
 /* The host contender synchronises, so a stream that was held for good would deadlock it. */
 static void test_launcher_that_synchronises(void) {
-    const contender_list kernels = {{flawed("right")}, 1};
+    const candidate_list kernels = {{flawed("right")}, 1};
     EXPECT(sweep(&kernels) == EXIT_OK, "the exit code");
     EXPECT_TEXT(lines[1], ",unblocked,");
 }
 
 static void test_lack_of_memory_is_no_fault(void) {
-    contender_list kernels = {{flawed("lacks memory"), baseline}, 2};
+    candidate_list kernels = {{flawed("lacks memory"), baseline}, 2};
     EXPECT(sweep(&kernels) == EXIT_OK, "the exit code");
     EXPECT_TEXT(lines[1], ",skipped,");
     EXPECT_TEXT(lines[1], "no room today");
@@ -88,24 +89,24 @@ static void test_lack_of_memory_is_no_fault(void) {
     EXPECT(sweep(&kernels) == EXIT_USAGE, "a sweep that timed nothing");
 }
 
-static void test_each_input_is_judged_apart(void) {
-    const contender_list kernels = {{flawed("flushes subnormals"), flawed("writes zeros")}, 2};
+static void test_each_input_is_verified_apart(void) {
+    const candidate_list kernels = {{flawed("flushes subnormals"), flawed("writes zeros")}, 2};
     EXPECT(run_command("accuracy", "subnormal,zeros", &kernels) == EXIT_WRONG, "the exit code");
     EXPECT_TEXT(lines[1], ",wrong,,,,,,,,,,1,"); /* no speed, but its error */
     EXPECT_TEXT(lines[3], ",ok,");
     EXPECT_TEXT(lines[4], "exact integers"); /* though zeros is the right answer here */
-    const contender_list one = {{kernels.at[0]}, 1};
+    const candidate_list one = {{kernels.at[0]}, 1};
     EXPECT(run_command("accuracy", "subnormal", &one) == EXIT_WRONG, "only cuBLAS is excused");
 }
 
-static route better_math(const contender *self, const gpu *on) {
+static dispatch_info better_math(const candidate *self, const gpu *on) {
     (void)self;
     (void)on;
-    return (route){"fp64-sum", "wide", "8x8 tiles, k whole"};
+    return (dispatch_info){"fp64-sum", "wide", "8x8 tiles, k whole"};
 }
 
 static void test_row_names_the_math_that_ran(void) {
-    const contender_list kernels = {{{"chooser", "", "fp32", baseline.run, NULL, better_math}}, 1};
+    const candidate_list kernels = {{{"chooser", "", "fp32", baseline.run, NULL, better_math}}, 1};
     EXPECT(sweep(&kernels) == EXIT_OK, "verified as fp32, which is all that it promises");
     EXPECT_TEXT(lines[1], ",chooser,fp64-sum,");
     EXPECT_TEXT(lines[1], ",wide,\"8x8 tiles, k whole\",");
@@ -117,27 +118,29 @@ static struct {
 } load;
 
 /* Takes 1 ms a call for the first 0.1 s, and then 5 ms. */
-static attempt run_and_tire(const contender *self, const gpu *on, const trial *t) {
+static call_status run_and_slow_down(const candidate *self, const gpu *on,
+                                     const device_operands *d) {
     if (--load.refuse_after < 0) return failed_if("worn out");
     float corner = 0;
-    copy_floats(on->stream, &corner, t->matrices[MATRIX_C].data, 1);
+    copy_floats(on->stream, &corner, d->matrices[MATRIX_C].data, 1);
     load.largest_c = isfinite(corner) ? fmax(load.largest_c, fabsf(corner)) : INFINITY;
     const long ms = seconds_now() - load.start < 0.1 ? 1 : 5;
     nanosleep(&(struct timespec){.tv_nsec = ms * 1000000}, NULL);
-    return baseline.run(self, on, t);
+    return baseline.run(self, on, d);
 }
 
 static void test_sustained_load(void) {
-    const contender tiring = {"tiring", "", "fp32", run_and_tire};
+    const candidate tiring = {"tiring", "", "fp32", run_and_slow_down};
     const stopwatch watch = stopwatch_create(&g, true, FULL_BUDGET);
-    trial t;
+    device_operands d;
     message why;
-    MUST(!trial_create(&t, &(problem){.size = {8, 8, 8}, .alpha = 1, .beta = 1000}, false, &why));
-    fill_with_family(&g, &t, INPUT_SIGNED);
+    MUST(!device_operands_create(&d, &(problem){.size = {8, 8, 8}, .alpha = 1, .beta = 1000}, false,
+                                 &why));
+    fill_from_distribution(&g, &d, INPUT_SIGNED);
     timing result = {{0}};
     load.start = seconds_now();
     load.refuse_after = 1000;
-    EXPECT(measure_sustained(&g, &watch, &t, &tiring, 0.2, &result).outcome == OUTCOME_OK,
+    EXPECT(measure_sustained(&g, &watch, &d, &tiring, 0.2, &result).outcome == OUTCOME_OK,
            "it ran");
     EXPECT(seconds_now() - load.start >= 0.4, "cuBLAS gets as long");
     EXPECT(result.kernel_us.median > 4000, "the figure is from the later part");
@@ -145,18 +148,18 @@ static void test_sustained_load(void) {
     EXPECT(load.largest_c > 1 && load.largest_c < 0x1p50, "C grows, but not far");
 
     load.refuse_after = 3;
-    EXPECT(measure_sustained(&g, &watch, &t, &tiring, 0.2, &result).outcome == OUTCOME_FAILED,
+    EXPECT(measure_sustained(&g, &watch, &d, &tiring, 0.2, &result).outcome == OUTCOME_FAILED,
            "a refusal");
-    trial_destroy(&t);
+    device_operands_destroy(&d);
     stopwatch_destroy(&watch);
 }
 
 static void test_descriptors(void) {
-    contender_list kernels = {{flawed("Cublas"), baseline}, 2};
+    candidate_list kernels = {{flawed("Cublas"), baseline}, 2};
     message why;
     EXPECT(!check_descriptors(&kernels, &why), "a name used twice");
     EXPECT_TEXT(why.text, "two kernels are named cublas");
-    kernels.at[0] = (contender){"mine", "", "fp31"};
+    kernels.at[0] = (candidate){"mine", "", "fp31"};
     EXPECT(!check_descriptors(&kernels, &why), "an unknown math class");
     EXPECT_TEXT(why.text, "mine names no math class");
 }
@@ -169,7 +172,7 @@ int main(void) {
     test_launcher_that_forgets_the_stream();
     test_launcher_that_synchronises();
     test_lack_of_memory_is_no_fault();
-    test_each_input_is_judged_apart();
+    test_each_input_is_verified_apart();
     test_row_names_the_math_that_ran();
     test_sustained_load();
     gpu_close(&g);

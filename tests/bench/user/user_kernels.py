@@ -74,7 +74,7 @@ def compile_for_emulator(source):
         source = scratch / source.relative_to(ROOT / "tests/bench")
     elif source.parent.name == "examples":
         source = scratch / name
-    whole = f'#include "prelude.cuh"\n#define RUNGS_OWN_SOURCE "{name}"\n'
+    whole = f'#include "prelude.cuh"\n#define RUNGS_USER_SOURCE "{name}"\n'
     whole += f'#include "{source}"\n#include "adapter.cuh"\n'
     library = scratch / f"{source.stem}.so"
     compiler = [os.environ.get("CXX", "c++"), "-std=c++17", "-O1", "-shared", "-fPIC", *includes]

@@ -80,39 +80,39 @@ static const struct {
     {"rounds to TF32", &backwards, "random input"},
 };
 
-static trial must_create(const problem *p) {
-    trial t;
+static device_operands must_create(const problem *p) {
+    device_operands d;
     message why;
-    MUST(!trial_create(&t, p, true, &why));
-    return t;
+    MUST(!device_operands_create(&d, p, true, &why));
+    return d;
 }
 
 /* Between two right ones, so that it could profit from the first or spoil the second. */
-static verdict judge_claim(const char *flaw, const char *math, const problem *p) {
-    contender three[] = {flawed("right"), flawed(flaw), baseline};
+static verdict verify_as(const char *flaw, const char *math, const problem *p) {
+    candidate three[] = {flawed("right"), flawed(flaw), baseline};
     three[0].math = "fp64-sum";
     if (math != NULL) three[1].math = math;
     verdict verdicts[3];
-    trial t = must_create(p);
-    verify(&g, &t, three, 3, verdicts);
-    trial_destroy(&t);
+    device_operands d = must_create(p);
+    verify(&g, &d, three, 3, verdicts);
+    device_operands_destroy(&d);
     EXPECT(verdicts[0].outcome == OUTCOME_OK, verdicts[0].detail.text);
     EXPECT(verdicts[2].right_on_shape, verdicts[2].detail.text);
     return verdicts[1];
 }
 
-static verdict judge(const char *flaw, const problem *p) {
-    return judge_claim(flaw, NULL, p);
+static verdict verify_flaw(const char *flaw, const problem *p) {
+    return verify_as(flaw, NULL, p);
 }
 
-static void expect_reference(const trial *t, int product) {
-    const problem *p = &t->problem;
+static void expect_reference(const device_operands *d, int product) {
+    const problem *p = &d->problem;
     host_matrix x[MATRIX_ROLES];
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
-        x[role] = download_from_batch(&g, t, role, product);
+        x[role] = download_from_batch(&g, d, role, product);
     const size_t count = (size_t)p->size.m * p->size.n;
     double *reference = allocate_array(count, sizeof *reference);
-    MUST(cudaMemcpyAsync(reference, t->wide[MATRIX_C] + product * count, count * sizeof *reference,
+    MUST(cudaMemcpyAsync(reference, d->wide[MATRIX_C] + product * count, count * sizeof *reference,
                          cudaMemcpyDefault, g.stream));
     MUST(cudaStreamSynchronize(g.stream));
 
@@ -121,7 +121,7 @@ static void expect_reference(const trial *t, int product) {
     absolute.beta = fabsf(p->beta);
     host_matrix sizes[MATRIX_ROLES];
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
-        sizes[role] = download_from_batch(&g, t, role, product);
+        sizes[role] = download_from_batch(&g, d, role, product);
         for (size_t i = 0; i < sizes[role].floats; i++) sizes[role].at[i] = fabsf(x[role].at[i]);
     }
 
@@ -145,57 +145,59 @@ static void expect_reference(const trial *t, int product) {
 }
 
 static void test_reference_against_host_loop(const problem *p) {
-    trial t = must_create(p);
-    fill_with_family(&g, &t, p->input);
-    compute_reference(&g, &t);
-    for (int product = 0; product < problem_batch(p); product++) expect_reference(&t, product);
-    trial_destroy(&t);
+    device_operands d = must_create(p);
+    fill_from_distribution(&g, &d, p->input);
+    compute_reference(&g, &d);
+    for (int product = 0; product < problem_batch(p); product++) expect_reference(&d, product);
+    device_operands_destroy(&d);
 }
 
 /* The error of a result that is only rounded once is under u, and not 0. */
 static void test_reported_error(uint32_t seed) {
     problem p = plain;
     p.seed = seed;
-    const double error = judge("right", &p).found.rms_error;
+    const double error = verify_flaw("right", &p).found.rms_error;
     EXPECT(error > 0x1p-27 && error < 0x1p-24, "the RMS error");
     /* A GPU adds the squares in any order, so the last bits of a double may differ. */
-    EXPECT(fabs(judge("right", &p).found.rms_error / error - 1) < 1e-12, "the same seed");
+    EXPECT(fabs(verify_flaw("right", &p).found.rms_error / error - 1) < 1e-12, "the same seed");
     p.seed++;
-    EXPECT(fabs(judge("right", &p).found.rms_error / error - 1) > 1e-6, "another seed");
+    EXPECT(fabs(verify_flaw("right", &p).found.rms_error / error - 1) > 1e-6, "another seed");
 }
 
 static void test_findings(void) {
-    const findings right = judge("right", &non_finite).found;
+    const findings right = verify_flaw("right", &non_finite).found;
     EXPECT(right.rms_error > 0x1p-27 && right.rms_error < 0x1p-24, "over the finite outputs");
     EXPECT(right.worst_error > 0.1 && right.worst_error <= 1, "one rounding");
     EXPECT(isnan(right.recomputed), "only the split recomputes");
-    EXPECT(fabs(judge("flushes subnormals", &subnormal).found.rms_error - 1) < 1e-9,
+    EXPECT(fabs(verify_flaw("flushes subnormals", &subnormal).found.rms_error - 1) < 1e-9,
            "the error of a wrong result");
-    const findings overflowed = judge("overflows", &huge).found;
+    const findings overflowed = verify_flaw("overflows", &huge).found;
     EXPECT(isinf(overflowed.rms_error) && isinf(overflowed.worst_error), "a stray Inf");
-    EXPECT(isnan(judge("rounds to TF32", &huge).found.rms_error), "it never met its own input");
-    EXPECT(judge("sums in FP32", &deep).outcome == OUTCOME_OK, "FP32 that claims no more");
+    EXPECT(isnan(verify_flaw("rounds to TF32", &huge).found.rms_error),
+           "it never met its own input");
+    EXPECT(verify_flaw("sums in FP32", &deep).outcome == OUTCOME_OK, "FP32 that claims no more");
 }
 
-static attempt run_and_recompute(const contender *self, const gpu *on, const trial *t) {
+static call_status run_and_recompute(const candidate *self, const gpu *on,
+                                     const device_operands *d) {
     static const uint64_t outputs = 7;
     MUST(cudaMemcpyAsync(on->recomputed, &outputs, sizeof outputs, cudaMemcpyDefault, on->stream));
-    return baseline.run(self, on, t);
+    return baseline.run(self, on, d);
 }
 
 static void test_share_recomputed(void) {
-    const contender two[] = {{"guarded", "", "split-fp16", run_and_recompute},
+    const candidate two[] = {{"guarded", "", "split-fp16", run_and_recompute},
                              {"calm", "", "split-fp16", baseline.run}};
     verdict verdicts[2];
-    trial t = must_create(&scaled);
-    verify(&g, &t, two, 2, verdicts);
-    trial_destroy(&t);
+    device_operands d = must_create(&scaled);
+    verify(&g, &d, two, 2, verdicts);
+    device_operands_destroy(&d);
     EXPECT(fabs(verdicts[0].found.recomputed - 0.01) < 1e-15, "7 of 700");
     EXPECT(verdicts[1].found.recomputed == 0, "each call's count starts from 0");
 
-    t = must_create(&batched);
-    verify(&g, &t, two, 1, verdicts);
-    trial_destroy(&t);
+    d = must_create(&batched);
+    verify(&g, &d, two, 1, verdicts);
+    device_operands_destroy(&d);
     EXPECT(fabs(verdicts[0].found.recomputed - 7.0 / 315) < 1e-15, "of the whole batch");
 }
 
@@ -203,9 +205,9 @@ static void test_share_recomputed(void) {
 static void test_batch_too_large_to_count(void) {
     const problem p = {
         .size = {1 << 17, 1 << 17, 1 << 17}, .routine = ROUTINE_BATCHED, .batch = 1 << 30};
-    trial t;
+    device_operands d;
     message why = {""};
-    EXPECT(!trial_create(&t, &p, false, &why), "no room");
+    EXPECT(!device_operands_create(&d, &p, false, &why), "no room");
     EXPECT_TEXT(why.text, "needs 206158430208.00 GiB");
 }
 
@@ -219,20 +221,20 @@ int main(void) {
     if (code != EXIT_OK) return code;
 
     for (int i = 0; i < COUNT_OF(wrong); i++) {
-        const verdict v = judge_claim(wrong[i].flaw, wrong[i].claim, wrong[i].problem);
+        const verdict v = verify_as(wrong[i].flaw, wrong[i].claim, wrong[i].problem);
         EXPECT(v.outcome == OUTCOME_WRONG, wrong[i].flaw);
         EXPECT_TEXT(v.detail.text, wrong[i].detail);
     }
-    const verdict refused = judge("refuses", &plain);
+    const verdict refused = verify_flaw("refuses", &plain);
     EXPECT(refused.outcome == OUTCOME_FAILED, "a refused launch");
     EXPECT_TEXT(refused.detail.text, "no launch today");
 
     uint64_t state = 2;
-    for (int i = 0; i < 6 * INPUT_FAMILIES; i++) {
-        problem p = random_of_routine(&state, (blas_routine)(i / INPUT_FAMILIES % 3));
-        p.input = (input_family)(i % INPUT_FAMILIES);
+    for (int i = 0; i < 6 * DISTRIBUTIONS; i++) {
+        problem p = random_of_routine(&state, (blas_routine)(i / DISTRIBUTIONS % 3));
+        p.input = (input_distribution)(i % DISTRIBUTIONS);
         test_reference_against_host_loop(&p);
-        EXPECT(judge("right", &p).outcome == OUTCOME_OK, problem_flags(&p).text);
+        EXPECT(verify_flaw("right", &p).outcome == OUTCOME_OK, problem_flags(&p).text);
     }
     test_reported_error(5);
     test_findings();

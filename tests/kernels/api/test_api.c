@@ -63,7 +63,7 @@ static cudaError_t note_problem(const rungs_problem *p, const rungs_gpu *card,
     return cudaSuccess;
 }
 
-static void test_own_descriptor(void) {
+static void test_user_descriptor(void) {
     static const rungs_kernel mine = {"mine", .launch = note_problem}, idle = {"idle"};
     EXPECT(rungs_set_descriptor(handle, NULL) == RUNGS_BAD_ARGUMENT, "no descriptor");
     EXPECT(rungs_set_descriptor(handle, &idle) == RUNGS_BAD_ARGUMENT, "no launcher");
@@ -140,19 +140,19 @@ static void test_batches(const char *name) {
 static void test_stream(const char *name) {
     const char *about = name != NULL ? name : "the default kernel";
     cudaStream_t stream = NULL;
-    gate *held = NULL;
+    blocker *held = NULL;
     MUST(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     MUST(cudaHostAlloc((void **)&held, sizeof *held, cudaHostAllocMapped));
     MUST(rungs_set_kernel(handle, name));
     MUST(two_by_two(4, 1, a, b, 0)); /* loads the kernel, which may wait for all streams */
     fill(c, 7);
 
-    *held = (gate){0};
+    *held = (blocker){0};
     MUST(rungs_set_stream(handle, stream));
-    MUST(hold_at_gate(held, stream));
+    MUST(block_stream(held, stream));
     MUST(two_by_two(4, 1, a, b, 0));
-    EXPECT(c_starts_with(4, 7) || held->gave_up, about);
-    held->open = 1;
+    EXPECT(c_starts_with(4, 7) || held->timed_out, about);
+    held->released = 1;
     MUST(cudaStreamSynchronize(stream));
     EXPECT(c_starts_with(4, 4), about);
 
@@ -195,7 +195,7 @@ int main(void) {
     fill(b, 1);
 
     test_leading_dimensions();
-    test_own_descriptor();
+    test_user_descriptor();
     test_calls_with_no_product();
     test_sgemv();
     test_handles_and_names();

@@ -107,13 +107,13 @@ static void test_batches(const rungs_arguments *valid, uint64_t *state) {
 }
 
 /* A batch is cut so that every product is in one piece, whose tiles an int can count. */
-static void test_pieces_of_batch(uint64_t *state) {
+static void test_chunks_of_batch(uint64_t *state) {
     const rungs_arguments call = {.m = 1 + random_below(state, 1 << random_below(state, 20)),
                                   .n = 1 + random_below(state, 1 << random_below(state, 20)),
                                   .batch = 1 + random_below(state, 100000)};
-    const rungs_problem first = rungs_piece_shape(&call, 0, 0, 0);
+    const rungs_problem first = rungs_chunk_shape(&call, 0, 0, 0);
     const int64_t start_of_last = (call.batch - 1) / first.batch * first.batch;
-    EXPECT(start_of_last + rungs_piece_shape(&call, start_of_last, 0, 0).batch == call.batch,
+    EXPECT(start_of_last + rungs_chunk_shape(&call, start_of_last, 0, 0).batch == call.batch,
            "the end");
     EXPECT(first.batch <= RUNGS_MAX_BATCH &&
                (double)first.m * first.n * first.batch / 64 <= INT32_MAX,
@@ -165,7 +165,7 @@ int main(void) {
         test_enumerations(&valid, random_below(&state, 101));
         test_extremes(&valid, &state);
         test_batches(&valid, &state);
-        test_pieces_of_batch(&state);
+        test_chunks_of_batch(&state);
         test_vectors(&state);
     }
     return conclude();

@@ -116,14 +116,14 @@ int main(void) {
         return EXIT_NO_GPU;
     }
     MUST(rungs_create(&handle));
-    const int side = attribute(cudaDevAttrMultiProcessorCount) > 2 ? 2500 : 200;
+    const int dim = attribute(cudaDevAttrMultiProcessorCount) > 2 ? 2500 : 200;
     const product_pair large =
-        pair_create(&(problem){{side, side, side + 50}, .alpha = 1}, draw_fraction);
+        pair_create(&(problem){{dim, dim, dim + 50}, .alpha = 1}, draw_fraction);
     const product_pair small = pair_create(&(problem){{8, 8, 8}, .alpha = 1}, draw_fraction);
     test_math(&large, &small);
     test_plan_text();
     const product_pair deep =
-        pair_create(&(problem){{1, 3, 2000 * side / 10}, .alpha = 1}, draw_fraction);
+        pair_create(&(problem){{1, 3, 2000 * dim / 10}, .alpha = 1}, draw_fraction);
     test_same_bits(&deep, "matrix-vector");
     if (supported("sliced")) test_clusters();
     if (supported("split-fp16")) {

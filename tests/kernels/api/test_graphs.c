@@ -95,7 +95,7 @@ static void test_copies(const example *e) {
                                       instantiated(parent)};
     for (int i = 0; i < COUNT_OF(copies); i++) {
         free_bytes_after_freeing(handle);
-        gate *held = hold_stream(stream);
+        blocker *held = hold_stream(stream);
         MUST(cudaGraphLaunch(copies[i], stream));
         MUST(cudaGraphExecDestroy(copies[i]));
         MUST(rungs_free_workspace(handle));
@@ -213,7 +213,7 @@ static void test_host_does_not_wait(void) {
     rungs_handle handle = handle_for("auto-fast", stream);
     MUST(cudaGraphDestroy(captured(&large, handle, 1)));
     wait_for_destructors();
-    gate *held = hold_stream(other_stream);
+    blocker *held = hold_stream(other_stream);
     cudaGraph_t graph = captured(&large, handle, 1);
     EXPECT(release_stream(held, other_stream), "the host must not wait");
     MUST(cudaGraphDestroy(graph));

@@ -67,14 +67,14 @@ static void test_after_full_gpu(void) {
         examples[i] = example_of(
             (problem){sizes[i / 4], .transa = i & 1, .transb = i & 2, .alpha = 1, .beta = 1});
 
-    const ballast filled = fill_gpu();
+    const gpu_filler filled = fill_gpu();
     setenv("CPU_GPU_FAILS_TO_LOAD", "1", 1);
     for (int i = 0; i < COUNT_OF(examples); i++)
         if (expect_right_or_untouched(&examples[i], handle))
             EXPECT(!rungs_may_have_written(handle), rungs_last_error());
     unsetenv("CPU_GPU_FAILS_TO_LOAD");
     cudaGetLastError();
-    free_ballast(&filled);
+    free_filler(&filled);
 
     for (int i = 0; i < COUNT_OF(examples); i++) {
         expect_right(&examples[i], handle);
@@ -91,11 +91,11 @@ static void test_last_resort(void) {
     rungs_handle handle = handle_for(LAST_RESORT, NULL);
     expect_right(&e, handle);
     MUST(rungs_set_kernel(handle, "auto"));
-    const ballast filled = fill_gpu();
+    const gpu_filler filled = fill_gpu();
     setenv("CPU_GPU_FAILS_TO_LOAD", "1", 1);
     expect_right(&e, handle);
     unsetenv("CPU_GPU_FAILS_TO_LOAD");
-    free_ballast(&filled);
+    free_filler(&filled);
     rungs_destroy(handle);
     example_destroy(&e);
 }

@@ -7,7 +7,7 @@
 
 /* auto-fast gives `large` to the split, and matrix-vector cuts the k of `deep` among blocks. */
 static example small, large, deep;
-static int multiprocessors;
+static int sm_count;
 static cudaStream_t stream, other_stream;
 
 static size_t bytes_for(rungs_handle handle, shape size) {
@@ -43,16 +43,16 @@ static void test_size(void) {
     EXPECT(rungs_workspace_size(handle, 1, 1, 1, 1, NULL) == RUNGS_BAD_ARGUMENT, "bytes");
     EXPECT(rungs_workspace_size(NULL, 1, 1, 1, 1, &bytes) == RUNGS_BAD_ARGUMENT, "handle");
     EXPECT(rungs_workspace_size(handle, 1, 1, 1, -1, &bytes) == RUNGS_BAD_ARGUMENT, "batch");
-    const double for_slices = 0x1p18 * multiprocessors;
+    const double for_split_k = 0x1p18 * sm_count;
     for (int i = 0; i < 1000; i++) {
         const shape s = {1 + random_below(&state, 2 << i % 18),
                          1 + random_below(&state, 2 << i % 17),
                          1 + random_below(&state, 2 << i % 23)};
         MUST(rungs_set_kernel(handle, "auto-fast"));
-        EXPECT((double)bytes_for(handle, s) <= fmax(6.0 * (s.m + s.n) * s.k, for_slices),
+        EXPECT((double)bytes_for(handle, s) <= fmax(6.0 * (s.m + s.n) * s.k, for_split_k),
                "auto-fast");
         MUST(rungs_set_kernel(handle, "auto"));
-        EXPECT((double)bytes_for(handle, s) <= for_slices, "auto");
+        EXPECT((double)bytes_for(handle, s) <= for_split_k, "auto");
     }
     EXPECT(bytes_for(handle, small.pair.problem.size) == 0, "a small product");
     rungs_destroy(handle);
@@ -98,7 +98,7 @@ static void test_supplied(void) {
 }
 
 /* Where the split does not fit but auto's own choice does, auto-fast must make that choice. */
-static void test_room_for_slices_only(void) {
+static void test_room_for_split_k_only(void) {
     const shape s = gpu_is_emulated() ? (shape){384, 128, 1024} : (shape){768, 768, 32768};
     rungs_handle handle = handle_for("auto-fast", stream);
     const size_t for_split = bytes_for(handle, s);
@@ -127,7 +127,7 @@ static void test_full_gpu(void) {
     MUST(pair_multiply(&large.pair, handle)); /* loading a kernel takes memory too */
     EXPECT(was_computed(&large, stream), "auto");
 
-    const ballast filled = fill_gpu();
+    const gpu_filler filled = fill_gpu();
     expect_no_room(handle, "which CUDA could not allocate");
     cudaGraph_t graph = NULL;
     MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
@@ -136,7 +136,7 @@ static void test_full_gpu(void) {
     EXPECT(!ran_split(handle), "a capture with no room");
     MUST(cudaGraphDestroy(graph));
 
-    free_ballast(&filled);
+    free_filler(&filled);
     expect_room(handle, "once there is room again");
     rungs_destroy(handle);
 }
@@ -144,7 +144,7 @@ static void test_full_gpu(void) {
 /* The second product outgrows the workspace while the first is still held, on either stream. */
 static void test_growing_in_flight(cudaStream_t second) {
     rungs_handle handle = handle_for("split-fp16", stream);
-    gate *held = hold_stream(stream);
+    blocker *held = hold_stream(stream);
     MUST(pair_multiply(&small.pair, handle));
     MUST(rungs_set_stream(handle, second));
     MUST(pair_multiply(&large.pair, handle));
@@ -170,7 +170,7 @@ static void test_many_streams(void) {
         examples[i] = example_of((problem){{20, 20, 40}, .alpha = 1, .seed = i});
         MUST(cudaStreamCreateWithFlags(&streams[i], cudaStreamNonBlocking));
     }
-    gate *held = hold_stream(stream);
+    blocker *held = hold_stream(stream);
     MUST(cudaEventRecord(released, stream));
     for (int i = 0; i < STREAMS; i++) {
         MUST(cudaStreamWaitEvent(streams[i], released, 0));
@@ -213,7 +213,7 @@ static void test_idle_memory(void) {
 
     cudaEvent_t released = NULL;
     MUST(cudaEventCreate(&released));
-    gate *held = hold_stream(stream);
+    blocker *held = hold_stream(stream);
     MUST(cudaEventRecord(released, stream));
     for (int i = 0; i < STREAMS; i++) {
         MUST(cudaStreamWaitEvent(streams[i], released, 0));
@@ -240,7 +240,7 @@ static void test_idle_memory(void) {
 }
 
 /* A kernel that cuts k does without, even when named. */
-static void test_slices(void) {
+static void test_split_k(void) {
     rungs_handle handle = handle_for("matrix-vector", stream);
     const size_t bytes = bytes_for(handle, deep.pair.problem.size);
     void *memory = NULL;
@@ -262,7 +262,7 @@ int main(void) {
         puts(rungs_last_error());
         return EXIT_NO_GPU;
     }
-    MUST(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+    MUST(cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, 0));
     small = example_of((problem){{30, 20, 50}, .alpha = 1});
     large = example_for_split();
     deep = example_of((problem){{1, 1, 400000}, .alpha = 1});
@@ -272,12 +272,12 @@ int main(void) {
     test_size();
     test_full_gpu(); /* before CUDA's pool holds any spare memory */
     test_supplied();
-    test_room_for_slices_only();
+    test_room_for_split_k_only();
     test_growing_in_flight(stream);
     test_growing_in_flight(other_stream);
     test_many_streams();
     test_idle_memory();
-    test_slices();
+    test_split_k();
 
     MUST(cudaStreamDestroy(stream));
     MUST(cudaStreamDestroy(other_stream));

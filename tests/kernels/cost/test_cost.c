@@ -137,7 +137,7 @@ static void test_any_problem(void) {
 
 /* Few enough kinds of problem that they both repeat and push each other out. */
 static void test_kept_choices(void) {
-    static rungs_kept_choices kept;
+    static rungs_choice_cache kept;
     uint64_t state = 2;
     for (int i = 0; i < 3000; i++) {
         rungs_problem p = sized(9 << 7 * random_below(&state, 2), 7 << 8 * random_below(&state, 2),
@@ -147,7 +147,7 @@ static void test_kept_choices(void) {
         p.beta = (float)random_below(&state, 2);
         p.batch = 1 + random_below(&state, 2);
         const rungs_kernel *asked = random_below(&state, 2) ? &rungs_auto : &rungs_auto_fast;
-        const rungs_choice again = rungs_choose_again(&kept, asked, &p, &HOPPER),
+        const rungs_choice again = rungs_choose_cached(&kept, asked, &p, &HOPPER),
                            fresh = rungs_choose(asked, &p, &HOPPER, &RUNGS_NO_LIMITS);
         EXPECT(again.kernel == fresh.kernel && again.us == fresh.us, fresh.kernel->name);
     }

@@ -14,9 +14,9 @@ static int index_of(const char *name) {
 }
 
 static bool is_emulated(void) {
-    int multiprocessors = 0;
-    MUST(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-    return multiprocessors <= 2;
+    int sm_count = 0;
+    MUST(cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, 0));
+    return sm_count <= 2;
 }
 
 /* Tries the kernels from index `first` up to, but not including, `end`. */
@@ -59,13 +59,13 @@ static void try_every_tile(int kernels) {
     const int first = index_of("warp-specialized");
     static const int tiles[][2] = {{128, 256}, {192, 128}, {128, 128},
                                    {64, 128},  {64, 64},   {384, 256}};
-    int multiprocessors = 0, down = 1;
-    MUST(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-    while ((down + 1) * (down + 1) <= multiprocessors) down++;
+    int sm_count = 0, down = 1;
+    MUST(cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, 0));
+    while ((down + 1) * (down + 1) <= sm_count) down++;
     for (int i = 0; i < COUNT_OF(tiles); i++) {
         for (int way = 0; way < 2; way++) {
             const shape size = {down * tiles[i][0] - 4 + way,
-                                multiprocessors / down * tiles[i][1] - 4 + way, 70};
+                                sm_count / down * tiles[i][1] - 4 + way, 70};
             const problem p = {size,       .row_major = true,  .transa = way, .transb = way,
                                .alpha = 2, .beta = (float)way, .seed = i};
             try_problem(&p, first, kernels);
@@ -106,10 +106,10 @@ static void try_other_routines(int kernels) {
 }
 
 /* The library cuts these into pieces, in the same way for every kernel. */
-static void try_long_sides(void) {
-    const int side = RUNGS_MAX_SIDE + 3;
+static void try_long_dims(void) {
+    const int dim = RUNGS_MAX_SIDE + 3;
     for (int way = 0; way < 4; way++) {
-        const problem p = {.size = {way / 2 ? side : 2, way / 2 ? 2 : side, 2},
+        const problem p = {.size = {way / 2 ? dim : 2, way / 2 ? 2 : dim, 2},
                            .row_major = true,
                            .transa = way % 2,
                            .transb = way % 2,
@@ -132,7 +132,7 @@ int main(void) {
     try_every_tile(index_of("stream-k") + 1);
     try_long_k();
     try_thin_edges(kernels);
-    try_long_sides();
+    try_long_dims();
     try_other_routines(kernels);
     uint64_t state = 1;
     for (int i = 0; i < 40; i++) {

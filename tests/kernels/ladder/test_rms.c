@@ -7,23 +7,24 @@
 
 enum { CUBLAS, FP64_MMA, SPLIT, KERNELS };
 
-static void test_square(gpu *g, const contender_list *kernels, int side) {
-    trial t;
+static void test_square(gpu *g, const candidate_list *kernels, int dim) {
+    device_operands d;
     verdict v[KERNELS];
     message about;
-    MUST(!trial_create(&t, &(problem){{side, side, side}, .alpha = 1, .seed = 7}, true, &about));
-    verify(g, &t, kernels->at, KERNELS, v);
-    const family_list families = random_families();
-    for (int i = 0; i < families.count; i++) {
-        verify_next_input(g, &t, families.at[i], kernels->at, KERNELS, v);
+    MUST(!device_operands_create(&d, &(problem){{dim, dim, dim}, .alpha = 1, .seed = 7}, true,
+                                 &about));
+    verify(g, &d, kernels->at, KERNELS, v);
+    const distribution_list distributions = random_distributions();
+    for (int i = 0; i < distributions.count; i++) {
+        verify_next_input(g, &d, distributions.at[i], kernels->at, KERNELS, v);
         const double limit = fmax(v[CUBLAS].found.rms_error, 4 * 0x1p-24);
         for (int rung = FP64_MMA; rung <= SPLIT; rung++) {
             explain(&about, "%s, %s: %.3g against %.3g", kernels->at[rung].name,
-                    problem_and_input(&t.problem).text, v[rung].found.rms_error, limit);
+                    problem_and_input(&d.problem).text, v[rung].found.rms_error, limit);
             EXPECT(v[rung].outcome == OUTCOME_OK && v[rung].found.rms_error <= limit, about.text);
         }
     }
-    trial_destroy(&t);
+    device_operands_destroy(&d);
 }
 
 int main(void) {
@@ -34,11 +35,11 @@ int main(void) {
         puts(rungs_last_error());
         return EXIT_NO_GPU;
     }
-    contender_list kernels;
+    candidate_list kernels;
     message why;
-    MUST(!choose_contenders("cublas,fp64-mma,split-fp16", &kernels, &why));
+    MUST(!choose_candidates("cublas,fp64-mma,split-fp16", &kernels, &why));
     /* At some of these cuBLAS splits k, which makes it more accurate. */
-    for (int side = 1024; side <= 6144; side += 512) test_square(&g, &kernels, side);
+    for (int dim = 1024; dim <= 6144; dim += 512) test_square(&g, &kernels, dim);
     gpu_close(&g);
     return conclude();
 }

@@ -8,21 +8,21 @@
 #include "verify/verify.h"
 
 static gpu g;
-static contender_list split;
+static candidate_list split;
 
 /* With a beta, a repair needs the old C, so it matters that nothing else has written there. */
-static void test_every_family(void) {
-    const family_list families = random_families();
-    for (int i = 0; i < families.count; i++) {
-        const problem p = {{140, 100, 70},  .row_major = i & 1,     .transa = i & 2,
-                           .transb = i & 4, .alpha = 0.5f,          .beta = 0x1p-20f,
-                           .pad = i % 3,    .input = families.at[i]};
-        trial t;
+static void test_every_distribution(void) {
+    const distribution_list distributions = random_distributions();
+    for (int i = 0; i < distributions.count; i++) {
+        const problem p = {
+            {140, 100, 70}, .row_major = i & 1, .transa = i & 2, .transb = i & 4,
+            .alpha = 0.5f,  .beta = 0x1p-20f,   .pad = i % 3,    .input = distributions.at[i]};
+        device_operands d;
         verdict v;
         message about;
-        MUST(!trial_create(&t, &p, true, &about));
-        verify(&g, &t, split.at, 1, &v);
-        trial_destroy(&t);
+        MUST(!device_operands_create(&d, &p, true, &about));
+        verify(&g, &d, split.at, 1, &v);
+        device_operands_destroy(&d);
         explain(&about, "%s on %s: %.300s", outcome_name(v.outcome), input_names[p.input],
                 v.detail.text);
         EXPECT(v.outcome == OUTCOME_OK, about.text);
@@ -174,8 +174,8 @@ int main(void) {
         return EXIT_NO_GPU;
     }
     message why;
-    MUST(!choose_contenders("split-fp16", &split, &why));
-    test_every_family();
+    MUST(!choose_candidates("split-fp16", &split, &why));
+    test_every_distribution();
 
     MUST(rungs_set_kernel(g.rungs, "split-fp16"));
     test_random_ranges();

@@ -1,57 +1,58 @@
-#include "diagnosis/marks.h"
+#include "diagnosis/outputs.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static const char SIGNS[MARK_KINDS + 1] = ".xN-";
+static const char SYMBOLS[OUTPUT_STATES + 1] = ".xN-";
 
-void mark_outputs(marked_call *c, error_bound bound) {
-    const shape size = c->given.problem.size;
-    memset(c->with_mark, 0, sizeof c->with_mark);
+void classify_outputs(checked_call *c, error_bound bound) {
+    const shape size = c->before.problem.size;
+    memset(c->counts, 0, sizeof c->counts);
     for (int64_t row = 0, i = 0; row < size.m; row++) {
         for (int col = 0; col < size.n; col++, i++) {
-            const float *got = entry(&c->left.at[MATRIX_C], row, col);
-            mark m = isnan(*got) ? MARK_NAN : MARK_WRONG;
+            const float *got = entry(&c->after.at[MATRIX_C], row, col);
+            output_state m = isnan(*got) ? OUTPUT_NAN : OUTPUT_WRONG;
             if (is_exempt(c->magnitudes[i]) ||
                 is_acceptable(bound, *got, c->wanted[i], c->magnitudes[i]))
-                m = MARK_RIGHT;
-            else if (m == MARK_WRONG && *got == *entry(&c->given.at[MATRIX_C], row, col))
-                m = MARK_UNWRITTEN;
-            c->marks[i] = (unsigned char)m;
-            c->with_mark[m]++;
+                m = OUTPUT_RIGHT;
+            else if (m == OUTPUT_WRONG && *got == *entry(&c->before.at[MATRIX_C], row, col))
+                m = OUTPUT_UNWRITTEN;
+            c->states[i] = (unsigned char)m;
+            c->counts[m]++;
         }
     }
 }
 
 /* A power of two, so that the edges of a kernel's tiles fall between the blocks. */
-static int block_side(int side, int most_blocks) {
+static int block_size(int dim, int most_blocks) {
     int block = 1;
-    while ((side + block - 1) / block > most_blocks) block *= 2;
+    while ((dim + block - 1) / block > most_blocks) block *= 2;
     return block;
 }
 
-static void draw_map(const marked_call *c, map_of_c *map) {
-    const shape size = c->given.problem.size;
-    *map = (map_of_c){.block_rows = block_side(size.m, MAP_ROWS),
-                      .block_cols = block_side(size.n, MAP_COLS)};
+static void draw_map(const checked_call *c, map_of_c *map) {
+    const shape size = c->before.problem.size;
+    *map = (map_of_c){.block_rows = block_size(size.m, MAP_ROWS),
+                      .block_cols = block_size(size.n, MAP_COLS)};
     map->line_count = (size.m + map->block_rows - 1) / map->block_rows;
     for (int64_t i = 0; i < count_outputs(c); i++) {
-        char *sign = &map->lines[i / size.n / map->block_rows][i % size.n / map->block_cols];
-        if (*sign == '\0' || strchr(SIGNS, *sign) - SIGNS < c->marks[i]) *sign = SIGNS[c->marks[i]];
+        char *symbol = &map->lines[i / size.n / map->block_rows][i % size.n / map->block_cols];
+        if (*symbol == '\0' || strchr(SYMBOLS, *symbol) - SYMBOLS < c->states[i])
+            *symbol = SYMBOLS[c->states[i]];
     }
 }
 
-void show_wrong_outputs(const marked_call *c, diagnosis *d) {
+void show_wrong_outputs(const checked_call *c, diagnosis *d) {
     if (count_wrong(c) == 0) return;
     draw_map(c, &d->map);
-    const int n = c->given.problem.size.n;
+    const int n = c->before.problem.size.n;
     int64_t i = 0;
-    while (c->marks[i] == MARK_RIGHT) i++;
+    while (c->states[i] == OUTPUT_RIGHT) i++;
     explain(&d->facts,
             "%" PRId64 " of %" PRId64 " outputs are wrong. The first, C(%" PRId64 ", %" PRId64
             "), %s %.9g and should be %.9g",
             count_wrong(c), count_outputs(c), i / n, i % n,
-            c->marks[i] == MARK_UNWRITTEN ? "is still" : "is", output_at(&c->left, i),
+            c->states[i] == OUTPUT_UNWRITTEN ? "is still" : "is", output_at(&c->after, i),
             c->wanted[i]);
 }
 
@@ -61,22 +62,22 @@ typedef struct box {
     bool on_diagonal;
 } box;
 
-typedef bool output_test(const marked_call *c, int64_t index);
+typedef bool output_test(const checked_call *c, int64_t index);
 
-static bool is_changed(const marked_call *c, int64_t index) {
-    return output_at(&c->left, index) != output_at(&c->given, index);
+static bool is_changed(const checked_call *c, int64_t index) {
+    return output_at(&c->after, index) != output_at(&c->before, index);
 }
 
-static bool is_unwritten(const marked_call *c, int64_t index) {
-    return c->marks[index] == MARK_UNWRITTEN;
+static bool is_unwritten(const checked_call *c, int64_t index) {
+    return c->states[index] == OUTPUT_UNWRITTEN;
 }
 
-static bool is_not_zero(const marked_call *c, int64_t index) {
-    return output_at(&c->left, index) != 0;
+static bool is_not_zero(const checked_call *c, int64_t index) {
+    return output_at(&c->after, index) != 0;
 }
 
-static box box_around(const marked_call *c, output_test *belongs) {
-    const int n = c->given.problem.size.n;
+static box box_around(const checked_call *c, output_test *belongs) {
+    const int n = c->before.problem.size.n;
     box b = {INT64_MAX, -1, INT64_MAX, -1, 0, true};
     for (int64_t i = 0; i < count_outputs(c); i++) {
         const int64_t row = i / n, col = i % n;
@@ -114,10 +115,10 @@ static message box_name(box b, shape size) {
 }
 
 /* With 1D blocks, an index made from y reaches only as far as the grid does. */
-static bool fits_1d_blocks(int64_t lines, const launch_log *log) {
+static bool fits_1d_blocks(int64_t extent, const launch_log *log) {
     for (const launch_record *r = log->at; r < log->at + log->count; r++)
-        if (r->block[1] == 1 && r->grid[1] == lines) return true;
-    return log->count == 0 && lines == 1;
+        if (r->block[1] == 1 && r->grid[1] == extent) return true;
+    return log->count == 0 && extent == 1;
 }
 
 static bool find_1d_launch(box done, shape size, const char *verb, diagnosis *d) {
@@ -132,9 +133,9 @@ static bool find_1d_launch(box done, shape size, const char *verb, diagnosis *d)
                     verb);
 }
 
-bool find_unwritten(const marked_call *c, diagnosis *d) {
-    const shape size = c->given.problem.size;
-    if (c->with_mark[MARK_UNWRITTEN] == 0) /* the launcher may have cleared C first */
+bool find_unwritten(const checked_call *c, diagnosis *d) {
+    const shape size = c->before.problem.size;
+    if (c->counts[OUTPUT_UNWRITTEN] == 0) /* the launcher may have cleared C first */
         return find_1d_launch(box_around(c, is_not_zero), size, "computed, and the rest is 0", d);
     const box written = box_around(c, is_changed), missed = box_around(c, is_unwritten);
     if (written.count == 0)
@@ -168,7 +169,7 @@ typedef struct changes {
 static changes find_changes(const matrix *given, const matrix *left, bool is_output) {
     changes found = {0};
     const int64_t start = given->data - given->allocation, end = end_of_elements(given);
-    const bool has_padding = given->stored.ld > given->stored.length;
+    const bool has_padding = given->stored.ld > given->stored.inner_size;
     if (!is_output && same_bits(given->allocation, left->allocation, given->floats)) return found;
     for (int64_t i = 0; i < given->floats; i++) {
         if (i == start && is_output && !has_padding) i = end;
@@ -187,11 +188,11 @@ static changes find_changes(const matrix *given, const matrix *left, bool is_out
     return found;
 }
 
-static bool find_writes_around(const marked_call *c, matrix_role role, diagnosis *d) {
-    const matrix *x = &c->given.at[role];
-    const changes found = find_changes(x, &c->left.at[role], role == MATRIX_C);
+static bool find_writes_around(const checked_call *c, matrix_role role, diagnosis *d) {
+    const matrix *x = &c->before.at[role];
+    const changes found = find_changes(x, &c->after.at[role], role == MATRIX_C);
     const char name = "ABC"[role];
-    const int64_t elements = x->stored.lines * x->stored.length;
+    const int64_t elements = x->stored.outer_size * x->stored.inner_size;
     if (found.elements > 0) {
         explain(&d->advice, "A and B belong to the caller. Declare them const.");
         if (found.zeroed == elements)
@@ -214,7 +215,7 @@ static bool find_writes_around(const marked_call *c, matrix_role role, diagnosis
                     overrun_text(x, distance, past_end).text);
 }
 
-bool find_stray_writes(const marked_call *c, diagnosis *d) {
+bool find_stray_writes(const checked_call *c, diagnosis *d) {
     return find_writes_around(c, MATRIX_C, d) || find_writes_around(c, MATRIX_A, d) ||
            find_writes_around(c, MATRIX_B, d);
 }

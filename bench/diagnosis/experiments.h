@@ -1,23 +1,23 @@
 /* Experiments on a kernel, to find whether it is right on one problem, and if not, how it is wrong.
  * Nothing in this folder needs a GPU: whoever supplies the subject runs it. */
-#ifndef BENCH_DIAGNOSIS_INVESTIGATE_H
-#define BENCH_DIAGNOSIS_INVESTIGATE_H
+#ifndef BENCH_DIAGNOSIS_EXPERIMENTS_H
+#define BENCH_DIAGNOSIS_EXPERIMENTS_H
 
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/host_operands.h"
 
-typedef struct subject {
+typedef struct kernel_under_test {
     /* Runs the kernel on the matrices, in place. It notes the launches in the diagnosis, and
      * returns false, with the flaw, if the call did not come to its end. */
-    bool (*call)(void *context, const specimen *s, diagnosis *d);
+    bool (*call)(void *context, const host_operands *h, diagnosis *d);
     /* The result in FP64, and each output's magnitude. */
-    void (*reference)(void *context, const specimen *s, double *values, double *magnitudes);
+    void (*reference)(void *context, const host_operands *h, double *values, double *magnitudes);
     void *context;
     const char *math;
-} subject;
+} kernel_under_test;
 
 /* The problem is a single row-major product that fits on the host. One call is made `repeats` more
  * times, in case its result varies. */
-diagnosis investigate(const subject *who, const problem *p, int repeats);
+diagnosis diagnose_kernel(const kernel_under_test *who, const problem *p, int repeats);
 
 #endif

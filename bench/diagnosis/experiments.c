@@ -1,0 +1,223 @@
+#include "diagnosis/experiments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "diagnosis/patterns.h"
+
+enum { REPEATS_OF_A_WRONG_CALL = 8 };
+
+typedef struct experiment {
+    const kernel_under_test *who;
+    problem asked;
+    checked_call call;
+    float *earlier_c; /* C's allocation, as some earlier call left it */
+    int right_calls;
+    diagnosis d;
+} experiment;
+
+typedef enum input_kind { INTEGERS, FRACTIONS } input_kind;
+
+/* On integers, the sums are exact in any order, so even atomics must give the very same bits. */
+static void prepare(experiment *e, input_kind kind, int number) {
+    checked_call *c = &e->call;
+    const uint64_t seed = (uint64_t)e->asked.seed << 8 | (unsigned)number;
+    c->before.problem = c->after.problem = kind == INTEGERS ? exact_problem(&e->asked) : e->asked;
+    (kind == INTEGERS ? fill_integers : fill_fractions)(&c->before, seed);
+    e->who->reference(e->who->context, &c->before, c->wanted, c->magnitudes);
+}
+
+static bool run(experiment *e, input_kind kind) {
+    checked_call *c = &e->call;
+    host_operands_copy(&c->after, &c->before);
+    if (!e->who->call(e->who->context, &c->after, &e->d)) return false;
+    classify_outputs(c,
+                     kind == INTEGERS ? (error_bound){0} : element_bound(e->who->math, &e->asked));
+    return true;
+}
+
+static void save_result(const experiment *e) {
+    const matrix *c = &e->call.after.at[MATRIX_C];
+    memcpy(e->earlier_c, c->allocation, c->floats * sizeof(float));
+}
+
+static bool is_same_as_earlier(const experiment *e) {
+    const matrix *c = &e->call.after.at[MATRIX_C];
+    return same_bits(e->earlier_c, c->allocation, c->floats);
+}
+
+/* Like the finders of marks.h, those below return whether they came to a diagnosis. A call that
+ * did not come to its end is one. */
+
+static bool run_and_inspect(experiment *e, input_kind kind) {
+    e->d.alpha = e->call.before.problem.alpha;
+    e->d.beta = e->call.before.problem.beta;
+    if (!run(e, kind)) return true;
+    show_wrong_outputs(&e->call, &e->d);
+    return find_stray_writes(&e->call, &e->d);
+}
+
+static bool find_replay(experiment *e) {
+    if (e->right_calls == 0) return false;
+    const bool is_idle =
+        same_bits(e->call.after.at[MATRIX_C].allocation, e->call.before.at[MATRIX_C].allocation,
+                  e->call.before.at[MATRIX_C].floats);
+    if (!is_idle && !is_same_as_earlier(e)) return false;
+    explain(&e->d.advice, "Every call must compute its product from the A and B that it is given.");
+    return diagnose(&e->d, FLAW_REPLAYS, is_idle, "%s",
+                    is_idle ? "it computes only at first: a later call wrote nothing"
+                            : "it replays an earlier result: C was the same after A and B changed");
+}
+
+static bool report_nondeterminism(experiment *e) {
+    explain(&e->d.advice,
+            "Is a __syncthreads() missing, or is something read before it is written? "
+            "compute-sanitizer finds races: see docs/your-kernel.md.");
+    return diagnose(&e->d, FLAW_NONDETERMINISTIC, 0,
+                    "its results change between runs on the same input");
+}
+
+static bool find_nondeterminism(experiment *e) {
+    save_result(e);
+    for (int i = 0; i < REPEATS_OF_A_WRONG_CALL; i++) {
+        if (!run(e, INTEGERS)) return true;
+        if (!is_same_as_earlier(e)) return report_nondeterminism(e);
+    }
+    return false;
+}
+
+/* Whether NaN reaches C when there is none around the matrices but in this stretch of one. */
+static bool nan_reaches_c(experiment *e, matrix_role role, int64_t first, int64_t end) {
+    const host_operands *h = &e->call.before;
+    for (matrix_role other = MATRIX_A; other < MATRIX_ROLES; other++)
+        fill_surroundings(&h->at[other], 0, h->at[other].floats, 0);
+    fill_surroundings(&h->at[role], first, end, poison_for(role));
+    return !is_flawed(&e->d) && run(e, INTEGERS) && e->call.counts[OUTPUT_NAN] > 0;
+}
+
+/* How far from the matrix the furthest float lies that reaches C. */
+static int64_t overrun_distance(experiment *e, matrix_role role, bool past_end) {
+    const matrix *x = &e->call.before.at[role];
+    const int64_t start = x->data - x->allocation, end = end_of_elements(x);
+    int64_t reached = 0, beyond = past_end ? x->floats - end : start;
+    while (reached < beyond) {
+        const int64_t middle = (reached + beyond) / 2;
+        if (past_end ? nan_reaches_c(e, role, end + middle, x->floats)
+                     : nan_reaches_c(e, role, 0, start - middle))
+            reached = middle + 1;
+        else
+            beyond = middle;
+    }
+    return reached;
+}
+
+static void describe_reads(experiment *e, matrix_role role, message *reads) {
+    if (!nan_reaches_c(e, role, 0, e->call.before.at[role].floats)) return;
+    const int64_t after = overrun_distance(e, role, true),
+                  distance = after > 0 ? after : overrun_distance(e, role, false);
+    const message earlier = *reads;
+    const char *joint = earlier.text[0] != '\0' ? ", and " : "";
+    if (distance == 0)
+        explain(reads, "%.200s%sthe padding of %c", earlier.text, joint, "ABC"[role]);
+    else
+        explain(reads, "%.200s%s%s of %c", earlier.text, joint,
+                overrun_text(&e->call.before.at[role], distance, after > 0).text, "ABC"[role]);
+}
+
+static bool trace_nan(experiment *e) {
+    const int64_t nans = e->call.counts[OUTPUT_NAN];
+    if (nans == 0) return false;
+    message reads = {""};
+    if (!nan_reaches_c(e, MATRIX_A, 0, 0))
+        for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++)
+            describe_reads(e, role, &reads);
+    if (is_flawed(&e->d)) return true;
+    if (reads.text[0] == '\0')
+        return diagnose(&e->d, FLAW_NAN, 0, "it writes NaN to %s of C, from inputs that hold none",
+                        nans == count_outputs(&e->call) ? "all" : "part");
+    explain(&e->d.advice,
+            "Are the indices right, and does it load 0 in place of anything beyond an edge, in "
+            "both A and B? What lies there may be NaN, as it is here, and 0 times NaN is NaN.");
+    return diagnose(&e->d, FLAW_READS_OUTSIDE, 0, "it overruns its inputs: it reads %s",
+                    reads.text);
+}
+
+/* Integers survive the rounding of inputs, but not that of sums. A lost term would look like a few
+ * bits, so those are not called rounding. */
+static bool find_narrow_accumulator(experiment *e) {
+    prepare(e, FRACTIONS, 0);
+    return !run(e, FRACTIONS) || find_low_precision(&e->call, 7, e->who->math, &e->d);
+}
+
+static bool report_unexplained(experiment *e) {
+    return diagnose(&e->d, FLAW_UNEXPLAINED, 0, "the result is wrong, in no pattern known here");
+}
+
+/* The order matters: each finder trusts that those before it found nothing. */
+static bool check_integers(experiment *e, bool is_repeat) {
+    const checked_call *c = &e->call;
+    if (run_and_inspect(e, INTEGERS)) return true;
+    if (count_wrong(c) == 0) return false;
+    if (find_replay(e)) return true;
+    if (is_repeat) return report_nondeterminism(e);
+    return find_unwritten(c, &e->d) || find_nondeterminism(e) || trace_nan(e) ||
+           find_pattern(c, &e->d) || find_narrow_accumulator(e) || report_unexplained(e);
+}
+
+static bool check_fractions(experiment *e) {
+    const checked_call *c = &e->call;
+    if (run_and_inspect(e, FRACTIONS)) return true;
+    const double excess = rms_error_of(c) / rms_limit(e->who->math, &e->asked);
+    const bool may_overflow = fabsf(e->asked.alpha) > 0x1p64f || fabsf(e->asked.beta) > 0x1p64f;
+    if (count_wrong(c) == 0 && (excess <= 1 || may_overflow)) return false;
+    if (count_wrong(c) == 0) explain(&e->d.facts, "its RMS error is %.3g times the limit", excess);
+    if (find_replay(e) || find_low_precision(c, 0, e->who->math, &e->d)) return true;
+    /* On fractions, atomics alone would make the bits vary. So only a right call shows a race. */
+    const int64_t wrong = count_wrong(c);
+    for (int i = 0; i < REPEATS_OF_A_WRONG_CALL && wrong > 0; i++) {
+        if (!run(e, FRACTIONS)) return true;
+        if (count_wrong(c) == 0) return report_nondeterminism(e);
+    }
+    return diagnose(&e->d, FLAW_UNEXPLAINED, 1,
+                    "it is right on small whole numbers, and wrong on fractions");
+}
+
+static bool find_reading_of_c(experiment *e) {
+    if (e->asked.beta != 0) return false;
+    fill_elements(&e->call.before.at[MATRIX_C], poison_for(MATRIX_C));
+    if (!run(e, FRACTIONS)) return true;
+    if (count_wrong(&e->call) == 0) return false;
+    show_wrong_outputs(&e->call, &e->d);
+    if (e->call.counts[OUTPUT_NAN] < count_wrong(&e->call)) return report_nondeterminism(e);
+    explain(&e->d.advice, "New memory may hold NaN, and 0 times NaN is NaN. Store this:\nbeta == 0 "
+                          "? alpha * sum : alpha * sum + beta * c");
+    return diagnose(&e->d, FLAW_READS_OLD_C, 0, "it reads C when beta is 0");
+}
+
+static void run_experiments(experiment *e, int repeats) {
+    for (int round = 0; round < 2 + repeats; round++) {
+        if (round < 2) prepare(e, INTEGERS, round);
+        if (check_integers(e, round >= 2)) return;
+        save_result(e);
+        e->right_calls++;
+    }
+    prepare(e, FRACTIONS, 2);
+    if (!check_fractions(e)) find_reading_of_c(e);
+}
+
+diagnosis diagnose_kernel(const kernel_under_test *who, const problem *p, int repeats) {
+    experiment e = {who, *p, {host_operands_create(p), host_operands_create(p)}};
+    checked_call *c = &e.call;
+    c->wanted = allocate_array(count_outputs(c), sizeof *c->wanted);
+    c->magnitudes = allocate_array(count_outputs(c), sizeof *c->magnitudes);
+    c->states = allocate_array(count_outputs(c), sizeof *c->states);
+    e.earlier_c = allocate_array(c->before.at[MATRIX_C].floats, sizeof *e.earlier_c);
+    run_experiments(&e, repeats);
+    free(e.earlier_c);
+    free(c->states);
+    free(c->magnitudes);
+    free(c->wanted);
+    host_operands_destroy(&c->after);
+    host_operands_destroy(&c->before);
+    return e.d;
+}
