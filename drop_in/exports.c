@@ -1,7 +1,7 @@
 /* The functions of cuBLAS that the drop-in stands in for, once a handle exists. */
 #include "serve.h"
 
-/* Gives the exported function `of`, its handle's shadow, in which cuBLAS's own `name` exists. */
+/* Declares `state` for the handle, and returns early unless its cuBLAS has the function `name`. */
 #define FIND_STATE(name)                                                                           \
     handle_state *state = state_of(handle, __builtin_return_address(0));                           \
     if (state == NULL) return CUBLAS_STATUS_ALLOC_FAILED;                                          \
@@ -104,9 +104,9 @@ BOTH_FORMS(GEMM_EX, cublasGemmEx)
     }
 BOTH_FORMS(GEMM_BATCHED_EX, cublasGemmStridedBatchedEx)
 
-/* The shadow goes first, since another thread's next handle may get the same address. cuBLAS
- * crashes on a handle from before cudaDeviceReset, of which only a little host memory is left to
- * free. */
+/* The state is freed first, since another thread's next handle may get the same address. cuBLAS
+ * crashes on a handle from before cudaDeviceReset, so that one is skipped, which leaks only a
+ * little host memory. */
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
     FIND_STATE(cublasDestroy_v2);
     const original cublas = state->cublas;

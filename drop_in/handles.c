@@ -5,7 +5,7 @@
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static handle_state *states;
 
-/* Where the handle's shadow is in the list, or else the list's end. */
+/* Where the handle's state is in the list, or else the list's end. */
 static handle_state **link_to(cublasHandle_t handle) {
     handle_state **link = &states;
     while (*link != NULL && (*link)->handle != handle) link = &(*link)->next;
@@ -35,7 +35,8 @@ static handle_state *add_state(cublasHandle_t handle, const original *cublas) {
 }
 
 bool register_handle(cublasHandle_t handle, const original *cublas) {
-    handle_state *stale = known_state(handle); /* of a handle that was destroyed out of sight */
+    handle_state *stale =
+        known_state(handle); /* of a handle that was destroyed behind the drop-in */
     if (stale != NULL) destroy_state(stale);
     return add_state(handle, cublas) != NULL;
 }

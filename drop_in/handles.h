@@ -23,7 +23,7 @@ typedef struct handle_state {
 /* For a handle that this copy of cuBLAS has just made. False if the host has no memory. */
 bool register_handle(cublasHandle_t handle, const original *cublas);
 
-/* A handle that was made out of the drop-in's sight, as through dlsym, gets one here, with the
+/* A handle whose cublasCreate bypassed the drop-in, as through dlsym, is registered here with the
  * cuBLAS of its first caller. NULL if the host has no memory for that. */
 handle_state *state_of(cublasHandle_t handle, const void *caller);
 

@@ -32,8 +32,8 @@ static void *symbol_in(void *scope, int major) {
     return dlvsym(scope, MARKER_SYMBOL, version);
 }
 
-/* As the loader does, this prefers a cuBLAS that the whole process can see to the caller's own, if
- * their symbols have one version. */
+/* Like the dynamic loader, this prefers a cuBLAS in the global scope to the one that the caller
+ * links, if their symbol versions match. */
 static void *symbol_seen_from(const void *caller, int major) {
     void *library = open_library_at(caller);
     if (library == NULL) return symbol_in(RTLD_DEFAULT, major);
@@ -71,7 +71,7 @@ bool is_cublas_loaded(void) {
     return loaded_cublas(0) != NULL;
 }
 
-/* For a caller that a tail call has hidden. */
+/* For when a tail call has hidden the caller's address. */
 static void *symbol_in_any(int major) {
     void *symbol = NULL;
     for (int i = 0; symbol == NULL && loaded_cublas(i) != NULL; i++) {
@@ -83,8 +83,8 @@ static void *symbol_in_any(int major) {
     return symbol;
 }
 
-/* RTLD_NEXT alone would not do: Python keeps each extension's libraries out of its sight. The
- * library is never closed, since its functions are kept. */
+/* RTLD_NEXT alone would not do: it does not search libraries opened with RTLD_LOCAL, as Python
+ * opens its extensions. The library is never closed, since its functions are kept. */
 original find_original(const void *caller, int major) {
     void *symbol = symbol_seen_from(caller, major);
     void *cublas = open_library_at(symbol != NULL ? symbol : symbol_in_any(major));

@@ -7,14 +7,14 @@
 #include "settings.h"
 
 static const char *const descriptions[DISPATCH_RESULTS] = {
-    [TAKEN] = "taken, with FP32 or FP64 sums",
+    [TAKEN] = "taken, with FP32 or FP64 accumulators",
     [TAKEN_BY_SPLIT] = "taken, by split-fp16",
     [FAILED] = "taken, but CUDA refused a launch",
     [NOT_FP32] = "passed: a matrix is not FP32",
     [OTHER_MATH] = "passed: the math mode or compute type is not the default",
     [OTHER_ALGORITHM] = "passed: the algorithm is not the default",
     [SCALARS_ON_DEVICE] = "passed: alpha and beta are in device memory",
-    [SM_COUNT_TARGET] = "passed: the handle has a target count of multiprocessors",
+    [SM_COUNT_TARGET] = "passed: the handle has an SM count target",
     [NO_PRODUCT] = "passed: there is nothing to multiply",
     [BAD_ARGUMENT] = "passed: an argument is not valid",
     [OVERLAPPING] = "passed: C overlaps A or B",

@@ -22,7 +22,7 @@ typedef enum dispatch_result {
 
 void count_call(dispatch_result which);
 
-/* The library's own words for why it cannot run here. The first are kept. */
+/* Keeps the first error from librungs, for the report. */
 void note_error(const char *text);
 
 #endif

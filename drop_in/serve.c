@@ -13,8 +13,8 @@ enum {
     OTHER_FLAGS = FP64_EMULATION | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
 };
 
-/* TF32 is faster than any kernel here, and pedantic math forbids their sums. Reading scalars from
- * the device would make the host wait, and would fix their values in a graph. */
+/* TF32 is faster than any kernel here, and pedantic math forbids their arithmetic. Reading scalars
+ * from the device would make the host wait, and would fix their values in a graph. */
 static dispatch_result check_handle(const handle_state *state, cudaStream_t *stream) {
     const original *cublas = &state->cublas;
     cublasMath_t math = CUBLAS_DEFAULT_MATH;

@@ -26,8 +26,8 @@ static void print_gpu(const gpu *g) {
     printf("GPU %-6d %s, compute capability %d.%d\n", g->device, g->name, major, minor);
     printf("memory     %.1f GiB, %.1f free; L2 %.0f MiB\n", (double)total / 0x1p30,
            (double)available / 0x1p30, gpu_attribute(g, cudaDevAttrL2CacheSize) / 0x1p20);
-    printf("peak FP32  %.1f TFLOP/s (%d multiprocessors x %d lanes x 2 x %.3f GHz)\n",
-           peak.fp32_tflops, peak.sm_count, peak.fp32_lanes, peak.ghz);
+    printf("peak FP32  %.1f TFLOP/s (%d SMs x %d lanes x 2 x %.3f GHz)\n", peak.fp32_tflops,
+           peak.sm_count, peak.fp32_lanes, peak.ghz);
     printf("peak copy  %.0f GB/s, read and written together\n", peak.gbs);
 }
 

@@ -15,7 +15,7 @@ typedef struct sweep_log {
     const options *chosen;
     const user_kernel *user;
     int user_count;
-    candidate kernels[MAX_USER_FILES + MAX_CANDIDATES]; /* the user's own first */
+    candidate kernels[MAX_USER_FILES + MAX_CANDIDATES]; /* the user kernels first */
     int kernel_count;
     run_facts facts;
     output out;
@@ -33,7 +33,7 @@ static bool is_workload(const options *chosen) {
     return chosen->sources.count > 0 || chosen->common.routine != ROUTINE_SGEMM;
 }
 
-/* Where cuBLAS gives way on a hard input is one of the things that `accuracy` is there to find. */
+/* `accuracy` exists partly to find inputs that cuBLAS gets wrong, so those do not fail the run. */
 static bool record(void *context, const row *r) {
     sweep_log *s = context;
     const bool excused =

@@ -1,12 +1,12 @@
-// The hard families of input. An entry depends only on the seed and its place in op(A) or op(B), so
-// every layout and transpose gets the same product.
+// The numerically hard input distributions. An entry depends only on the seed and its place in
+// op(A) or op(B), so every layout and transpose gets the same product.
 #pragma once
 #include <cfloat>
 #include <math.h>
 
 #include "core/problem.h"
 
-// An entry of op(A) or op(B). `outer` is A's row or B's column, and `depth` runs along k.
+// An entry of op(A) or op(B). `mn` is A's row or B's column.
 struct Entry {
     bool in_a;
     int64_t mn, k;
@@ -71,7 +71,8 @@ __device__ inline int non_finite_count(const shape &size, bool in_a) {
     return quarter < 3 ? quarter : 3;
 }
 
-// +Inf at the start of k, -Inf in its middle and NaN at its end, each in a line of its own.
+// +Inf at the start of k, -Inf in its middle and NaN at its end, each in a different row of A or
+// column of B.
 __device__ inline float non_finite_entry(Entry &e, const shape &size) {
     const int64_t extent = e.in_a ? size.m : size.n, count = non_finite_count(size, e.in_a);
     for (int64_t i = 0; i < count; i++) {
@@ -82,7 +83,7 @@ __device__ inline float non_finite_entry(Entry &e, const shape &size) {
     return e.mn == 0 && e.k == 0 ? 0.0f : draw_signed(e); // the zero meets the other's +Inf
 }
 
-// A sum of zero in a row with a tiny entry is one that the split's guard cannot vouch for.
+// The split's guard must recompute an output of zero whose row of A has a tiny entry.
 __device__ inline float scattered_entry(Entry &e, const shape &size) {
     if (e.in_a && e.mn % 128 == 0 && e.k == e.mn / 128 % size.k) return 0x1p-40f;
     return !e.in_a && e.mn % 11 == 0 ? 0.0f : draw_signed(e);

@@ -1,4 +1,4 @@
-/* The families of input. families.cuh defines the hard ones, and docs/benchmark.md lists them. */
+/* The input distributions. docs/benchmark.md lists them. */
 #ifndef BENCH_CORE_DISTRIBUTIONS_H
 #define BENCH_CORE_DISTRIBUTIONS_H
 

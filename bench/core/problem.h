@@ -27,9 +27,9 @@ typedef struct problem {
 
 typedef enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_ROLES } matrix_role;
 
-/* Memory holds `matrices` matrices, `stride` apart, of `lines` runs of `length` floats, `ld` apart.
- * A line is a row of op(A), op(B) or C if `by_rows`, and otherwise a column. A vector is rows of
- * one float, which a negative increment stores `backwards`. */
+/* Memory holds `matrices` matrices, `stride` apart. If `by_rows`, each has `outer_size` rows of
+ * op(A), op(B) or C, which are `inner_size` floats long and `ld` apart; otherwise read columns for
+ * rows. A vector is rows of one float, which a negative increment stores `backwards`. */
 typedef struct storage {
     int64_t outer_size, inner_size, ld, matrices, stride;
     bool by_rows, backwards;
@@ -57,12 +57,13 @@ message problem_and_input(const problem *p);
 /* The flags that make the same problem again. */
 message problem_flags(const problem *p);
 
-/* A seeded problem with sides up to `largest`, many of them on or beside a multiple of a tile. */
+/* A seeded problem with dimensions up to `largest`, many of them on or beside a multiple of a tile.
+ */
 problem random_problem(uint64_t *state, int largest);
 problem random_sgemv(uint64_t *state, int largest);
 problem random_batched(uint64_t *state, int largest, int largest_batch);
 
-/* Of a run of indices, half are plain products, a quarter SGEMV and a quarter batches. */
+/* Over consecutive indices, half are plain products, a quarter SGEMV and a quarter batches. */
 problem random_of_any_routine(uint64_t *state, int index, int largest, int largest_batch);
 
 #endif

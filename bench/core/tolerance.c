@@ -7,8 +7,8 @@ typedef struct math_class {
     const char *name;
     double unit;      /* u, the relative error of one rounding */
     double roundings; /* c, how many there are beyond one for each k */
-    double last_unit; /* of the one rounding to FP32, where the sums are wider; otherwise 0 */
-    double step;      /* between the smallest inputs, where that is not FP32's; otherwise 0 */
+    double last_unit; /* of the final rounding to FP32, if the accumulator is wider; else 0 */
+    double step;      /* the spacing of subnormal inputs, where that is not FP32's; else 0 */
 } math_class;
 
 static const math_class classes[] = {
@@ -20,7 +20,7 @@ static const math_class classes[] = {
     {"bf16", 0x1p-8, 5},
 };
 
-/* Plain FP32 reaches 0.3 here. The margin is for a C of few elements, whose error is one draw. */
+/* Plain FP32 reaches 0.3 here. The margin is for a C too small for its errors to average out. */
 static const double RMS_MULTIPLE = 4;
 
 static const math_class *find_class(const char *math) {
@@ -46,8 +46,8 @@ bool is_full_precision(const char *math) {
     return find_class(math)->unit <= 0x1p-24;
 }
 
-/* No product of two floats underflows in a wider sum. An input that underflows is allowed for only
- * where the other is at most 1. */
+/* No product of two floats underflows in a wider accumulator. An input that underflows is allowed
+ * for only where the other is at most 1. */
 static double underflow_error(const math_class *kind, const problem *p) {
     const double terms = fabs((double)p->alpha) * p->size.k;
     return kind->last_unit > 0 ? 0x1p-149 : (terms + 2) * 0x1p-149 + 2 * terms * kind->step;

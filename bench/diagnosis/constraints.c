@@ -50,7 +50,8 @@ bool meets_constraints(const constraints *c, const problem *given, message *why)
     for (int i = 0; i < COUNT_OF(dims); i++) {
         if (dims[i] % multiples[i] != 0)
             return explain(why, "its %c must be a multiple of %d", "mnk"[i], multiples[i]);
-        if (dims[i] > l->max_dim) return explain(why, "it takes sides of up to %d", l->max_dim);
+        if (dims[i] > l->max_dim)
+            return explain(why, "it takes dimensions of up to %d", l->max_dim);
         if (l->square_only && dims[i] != dims[0]) return explain(why, "it takes only squares");
     }
     if (l->no_alpha_beta && (p.alpha != 1 || p.beta != 0))

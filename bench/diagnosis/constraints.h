@@ -17,7 +17,7 @@ bool check_limits(const plugin_limits *limits, message *why);
 
 bool meets_constraints(const constraints *c, const problem *p, message *why);
 
-/* The nearest row-major problem that is within it. */
+/* The nearest row-major problem that meets them. */
 problem fit_to_constraints(const constraints *c, problem p);
 
 #endif

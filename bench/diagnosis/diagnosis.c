@@ -25,7 +25,7 @@ static double volume(const unsigned dims[3]) {
 static int find_cause(const launch_record *r, message *cause, message *advice) {
     const double threads = volume(r->block);
     if (volume(r->grid) == 0 || threads == 0) {
-        explain(cause, "its %s has a side of 0", threads == 0 ? "block" : "grid");
+        explain(cause, "its %s has a dimension of 0", threads == 0 ? "block" : "grid");
         if (threads > 0) explain(advice, "Does a division round down? Use (n + TILE - 1) / TILE.");
         return 1;
     }
@@ -70,7 +70,7 @@ void diagnose_refusal(diagnosis *d, const char *reason) {
         const int variant = find_cause(r, &cause, &d->advice);
         diagnose(d, FLAW_REFUSED, variant, "CUDA refused a launch: %s",
                  variant > 0 ? cause.text : reason);
-        if (variant > 0) explain(&d->facts, "CUDA's words: %s", reason);
+        if (variant > 0) explain(&d->facts, "CUDA's error: %s", reason);
         return;
     }
     diagnose(d, FLAW_REFUSED, -1, "the launcher failed: %s", reason);

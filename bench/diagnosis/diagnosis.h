@@ -9,7 +9,7 @@
 typedef enum flaw {
     FLAW_NONE,
     FLAW_NOT_TRIED, /* the problem is not for this kernel, or does not fit */
-    /* The call did not come to its end. */
+    /* The call did not complete. */
     FLAW_REFUSED,
     FLAW_FAULT,
     FLAW_CRASH,
@@ -41,7 +41,7 @@ typedef struct map_of_c {
 
 typedef struct diagnosis {
     flaw flaw;
-    int variant; /* two diagnoses with the same flaw and variety tell the same story */
+    int variant;                    /* tells apart the different causes of one flaw */
     message finding, advice, facts; /* the last two may be empty */
     float alpha, beta; /* of the call that the facts are from; alpha is 0 if none is known */
     map_of_c map;
@@ -60,7 +60,7 @@ static inline outcome outcome_of(const diagnosis *d) {
 bool diagnose(diagnosis *d, flaw found, int variant, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* From the log's refused launch, or failing that from CUDA's own words. */
+/* From the log's refused launch, or failing that from CUDA's error string. */
 void diagnose_refusal(diagnosis *d, const char *reason);
 
 /* For a kernel that ended CUDA's context. */

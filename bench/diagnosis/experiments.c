@@ -46,8 +46,8 @@ static bool is_same_as_earlier(const experiment *e) {
     return same_bits(e->earlier_c, c->allocation, c->floats);
 }
 
-/* Like the finders of marks.h, those below return whether they came to a diagnosis. A call that
- * did not come to its end is one. */
+/* Like the find_ functions of outputs.h, those below return true once they have a diagnosis. A call
+ * that does not complete always gives one. */
 
 static bool run_and_inspect(experiment *e, input_kind kind) {
     e->d.alpha = e->call.before.problem.alpha;
@@ -86,7 +86,7 @@ static bool find_nondeterminism(experiment *e) {
     return false;
 }
 
-/* Whether NaN reaches C when there is none around the matrices but in this stretch of one. */
+/* Poisons only this range of the memory around one matrix, and sees whether NaN reaches C. */
 static bool nan_reaches_c(experiment *e, matrix_role role, int64_t first, int64_t end) {
     const host_operands *h = &e->call.before;
     for (matrix_role other = MATRIX_A; other < MATRIX_ROLES; other++)
@@ -95,7 +95,7 @@ static bool nan_reaches_c(experiment *e, matrix_role role, int64_t first, int64_
     return !is_flawed(&e->d) && run(e, INTEGERS) && e->call.counts[OUTPUT_NAN] > 0;
 }
 
-/* How far from the matrix the furthest float lies that reaches C. */
+/* Bisects for the furthest float outside the matrix whose value reaches C. */
 static int64_t overrun_distance(experiment *e, matrix_role role, bool past_end) {
     const matrix *x = &e->call.before.at[role];
     const int64_t start = x->data - x->allocation, end = end_of_elements(x);
@@ -142,8 +142,8 @@ static bool trace_nan(experiment *e) {
                     reads.text);
 }
 
-/* Integers survive the rounding of inputs, but not that of sums. A lost term would look like a few
- * bits, so those are not called rounding. */
+/* Small integers survive the rounding of inputs, but not a narrow accumulator. A missing term would
+ * look like a precision of a few bits, so under 7 bits is not reported as rounding. */
 static bool find_narrow_accumulator(experiment *e) {
     prepare(e, FRACTIONS, 0);
     return !run(e, FRACTIONS) || find_low_precision(&e->call, 7, e->who->math, &e->d);
@@ -153,7 +153,7 @@ static bool report_unexplained(experiment *e) {
     return diagnose(&e->d, FLAW_UNEXPLAINED, 0, "the result is wrong, in no pattern known here");
 }
 
-/* The order matters: each finder trusts that those before it found nothing. */
+/* The order matters: each test assumes that those before it found nothing. */
 static bool check_integers(experiment *e, bool is_repeat) {
     const checked_call *c = &e->call;
     if (run_and_inspect(e, INTEGERS)) return true;

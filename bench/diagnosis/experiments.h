@@ -1,5 +1,5 @@
 /* Experiments on a kernel, to find whether it is right on one problem, and if not, how it is wrong.
- * Nothing in this folder needs a GPU: whoever supplies the subject runs it. */
+ * Nothing in this folder needs a GPU: the caller supplies the functions that run the kernel. */
 #ifndef BENCH_DIAGNOSIS_EXPERIMENTS_H
 #define BENCH_DIAGNOSIS_EXPERIMENTS_H
 
@@ -8,7 +8,7 @@
 
 typedef struct kernel_under_test {
     /* Runs the kernel on the matrices, in place. It notes the launches in the diagnosis, and
-     * returns false, with the flaw, if the call did not come to its end. */
+     * returns false, with the flaw, if the call did not complete. */
     bool (*call)(void *context, const host_operands *h, diagnosis *d);
     /* The result in FP64, and each output's magnitude. */
     void (*reference)(void *context, const host_operands *h, double *values, double *magnitudes);

@@ -150,7 +150,7 @@ bool find_unwritten(const checked_call *c, diagnosis *d) {
     }
     const bool at_corner = written.top == 0 && written.left == 0;
     if (at_corner && is_full(written))
-        explain(&d->advice, "Does the grid cover all of C, with its sides rounded up?");
+        explain(&d->advice, "Does the grid cover all of C, with its dimensions rounded up?");
     if (is_full(missed))
         return diagnose(d, FLAW_UNWRITTEN, 4, "it never wrote %s of C",
                         box_name(missed, size).text);
@@ -203,8 +203,7 @@ static bool find_writes_around(const checked_call *c, matrix_role role, diagnosi
     }
     if (found.in_padding > 0 && found.after == 0)
         return diagnose(d, FLAW_WRITES_OUTSIDE, role,
-                        "it wrote %" PRId64 " floats in the padding between the lines of %c",
-                        found.in_padding, name);
+                        "it wrote %" PRId64 " floats in the padding of %c", found.in_padding, name);
     if (found.after == 0 && found.before == 0) return false;
     const bool past_end = found.after > 0;
     const int64_t distance = past_end ? found.after : found.before;

@@ -1,4 +1,4 @@
-/* Marking each output of a call right or wrong, and saying where the wrong ones lie. */
+/* Classifying each output of a call as right or wrong, and saying where the wrong ones lie. */
 #ifndef BENCH_DIAGNOSIS_OUTPUTS_H
 #define BENCH_DIAGNOSIS_OUTPUTS_H
 

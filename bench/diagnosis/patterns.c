@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* With fewer than the least, a pattern could fit by chance. */
+/* With too few samples, a pattern could fit by chance. */
 enum { FEWEST_SAMPLES = 6, MOST_SAMPLES = 256 };
 
 /* A wrong output. */
@@ -90,7 +90,7 @@ static double misread(const matrix *x, int64_t row, int64_t col) {
     return x->data[inner * s->outer_size + outer];
 }
 
-/* Bit r of `turned` says that the matrix of role r was taken the other way. */
+/* Bit r of `transposed` says that the kernel took the wrong layout for the matrix of role r. */
 static bool fits_layouts(const evidence *e, int transposed) {
     const matrix *a = &e->given->at[MATRIX_A], *b = &e->given->at[MATRIX_B];
     const shape size = e->p->size;
@@ -158,7 +158,8 @@ static bool find_part_of_k(const evidence *e, diagnosis *d) {
                         e->subject, first, k);
     }
     if (last == 0) return false;
-    explain(&d->advice, "Does the loop over k start at 0, and keep its sum from tile to tile?");
+    explain(&d->advice,
+            "Does the loop over k start at 0, and keep its accumulator from tile to tile?");
     return diagnose(d, FLAW_PART_OF_K, 1,
                     "it misses the start of k: %s sums only the last %d of the %d terms",
                     e->subject, last, k);
@@ -213,10 +214,10 @@ bool find_low_precision(const checked_call *c, int fewest_bits, const char *math
     /* Rounding touches most outputs about equally. NaN fails this too. */
     if (outputs < FEWEST_SAMPLES || !(sharing >= outputs / 2 && bits >= 4)) return false;
     if (has_only_short_outputs(c)) {
-        explain(&d->advice, "Keep the sums in a float. Rounded inputs can then be declared with "
-                            "SGEMM_MATH, but there is no class for rounded sums.");
+        explain(&d->advice, "Use a float accumulator. Rounded inputs can then be declared with "
+                            "SGEMM_MATH, but there is no class for a narrower accumulator.");
         return diagnose(d, FLAW_PRECISION, -1,
-                        "it sums or stores in half precision: no output has "
+                        "it accumulates or stores in half precision: no output has "
                         "more than 11 bits, and about %.0f are right",
                         bits);
     }

@@ -1,4 +1,4 @@
-/* What a wrong result is, if it is the right answer to some other question. */
+/* Recognising a wrong result as the right result of another computation, such as A^T B. */
 #ifndef BENCH_DIAGNOSIS_PATTERNS_H
 #define BENCH_DIAGNOSIS_PATTERNS_H
 

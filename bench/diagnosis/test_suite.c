@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* On smaller sides a map shows nothing, and one mistake looks like another. */
+/* Below this dimension, the map of C shows nothing, and one mistake looks like another. */
 enum { SMALLEST_DIM = 4, MOST_RESTARTS = 6 };
 
 static bool ends_process(const diagnosis *d) {
@@ -17,7 +17,7 @@ static bool is_same_problem(const problem *a, const problem *b) {
     return strcmp(problem_flags(a).text, problem_flags(b).text) == 0;
 }
 
-/* A smaller shape counts only if it tells the same story: a kernel that drops the tail of k would
+/* A smaller shape counts only if it shows the same flaw: a kernel that drops the tail of k would
  * only write zeros on a k shorter than its tile. */
 typedef struct search {
     const test_runner *t;
@@ -53,7 +53,7 @@ static int at_most(int dim, int most) {
     return dim < most ? dim : most;
 }
 
-/* Cuts the sides whose bits are set in `which`, all to one length. */
+/* Caps the dimensions in the mask `which` (1 m, 2 n, 4 k) at the least size that still fails. */
 static void shrink_dims(search *s, int which) {
     const shape was = s->smallest.problem.size;
     shape tried = was;
@@ -68,7 +68,7 @@ static void shrink_dims(search *s, int which) {
     }
 }
 
-/* As the command that repeats it would. Its evidence replaces the earlier. */
+/* Reruns the problem in a new process, as the user's command would, and keeps the new evidence. */
 static bool reproduces(const test_runner *t, test_result *r) {
     t->restart_process(t->context);
     const diagnosis again = t->try_probe(t->context, &(probe){r->problem, true});
@@ -96,7 +96,7 @@ static bool run_test(const test_runner *t, const probe *p, test_result *r) {
     if (interrupted()) return false;
     const diagnosis d = t->try_probe(t->context, p);
     if (is_flawed(&d)) {
-        /* With the scalars that stood in for its own, if those showed the flaw. */
+        /* The probe may have found the flaw with another alpha and beta, so go on with those. */
         probe failed = *p;
         if (d.alpha != 0) failed.problem.alpha = d.alpha, failed.problem.beta = d.beta;
         minimize(t, &failed, &d, r);
@@ -125,7 +125,7 @@ typedef struct fixed_test {
     bool thorough;
 } fixed_test;
 
-/* The least power of two whose odd multiples it gets right, as far as a few show. */
+/* The smallest power of two whose multiples the kernel gets right, judging by two shapes each. */
 static int least_multiple(const test_runner *t, problem p) {
     int multiple = t->round_dim;
     for (; multiple > 2 && !interrupted(); multiple /= 2) {
@@ -154,7 +154,7 @@ static void suggest_constraint(const test_runner *t, new_feature feature, test_r
     const int multiple = least_multiple(t, r->problem);
     if (size.m % multiple == 0 && size.n % multiple == 0 && size.k % multiple == 0) return;
     explain(&r->elsewhere,
-            "It was right where the sides were multiples of %d. If it is meant only for "
+            "It was right where m, n and k were multiples of %d. If it is meant only for "
             "those:\n#define SGEMM_MULTIPLE_OF %d",
             multiple, multiple);
 }

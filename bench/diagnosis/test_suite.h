@@ -5,13 +5,14 @@
 #include "diagnosis/constraints.h"
 #include "diagnosis/diagnosis.h"
 
+/* One test of the kernel, on one problem. */
 typedef struct probe {
     problem problem;
     bool thorough; /* with many repeats, and the test of its stream */
 } probe;
 
 typedef struct test_runner {
-    /* A flaw may cost the kernel its process, and the next probe then gets a new one. */
+    /* A flaw may end the kernel's process, and the next probe then starts a new one. */
     diagnosis (*try_probe)(void *context, const probe *p);
     /* The next probe is to be the first in its process. */
     void (*restart_process)(void *context);
@@ -22,10 +23,10 @@ typedef struct test_runner {
 
 typedef struct test_result {
     int passed;        /* problems */
-    diagnosis found;   /* if it is no flaw: the largest problem's, or why none could be tried */
+    diagnosis found;   /* with no flaw: the largest problem's launches, or why none ran */
     problem problem;   /* the one that it is about */
-    bool repeats;      /* it came again in a new process */
-    message elsewhere; /* where the kernel is right, if that says anything */
+    bool repeats;      /* the failure was reproduced in a new process */
+    message elsewhere; /* advice drawn from the shapes that passed; may be empty */
 } test_result;
 
 /* From round squares to ragged, small and random problems, until one fails. */

@@ -33,7 +33,7 @@ static cublasStatus_t queue_sgemm(const gpu *g, const device_operands *d) {
                        &p->beta, c->data, (int)c->stored.ld);
 }
 
-/* To cuBLAS, A's lines are columns. Its sizes are those of A as stored, before any transpose. */
+/* cuBLAS takes A as column-major, with the sizes that it is stored with, before any transpose. */
 static cublasStatus_t queue_sgemv(const gpu *g, const device_operands *d) {
     const problem *p = &d->problem;
     const matrix *a = &d->matrices[MATRIX_A];

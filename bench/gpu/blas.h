@@ -4,7 +4,7 @@
 
 #include "gpu/device_operands.h"
 
-/* Queues cuBLAS's FP32 routine for the trial's problem. Returns NULL, or why it was refused. */
+/* Queues cuBLAS's FP32 routine for the operands. Returns NULL, or why it was refused. */
 const char *blas_product(const gpu *g, const device_operands *d, cublasMath_t mode);
 
 /* From the matrices as they are now: alpha A B + beta C into wide[MATRIX_C]. */

@@ -1,4 +1,4 @@
-/* The two one-thread kernels that stand on either side of a timed call (gate.cu). */
+/* Two one-thread kernels for timing. The first blocks a stream while the host queues a call. */
 #ifndef BENCH_GPU_BLOCKING_KERNEL_H
 #define BENCH_GPU_BLOCKING_KERNEL_H
 
@@ -14,11 +14,11 @@ typedef struct blocker {
     volatile float sm_mhz;
 } blocker;
 
-/* Holds the stream until the host opens the gate. It gives up after a short while, since a launcher
- * that synchronises, or a profiler, would never let the host get that far. */
+/* Blocks the stream until the host sets `released`. It times out after a short while, since a
+ * launcher that synchronises, or a profiler, would never let the host get that far. */
 cudaError_t block_stream(blocker *b, cudaStream_t stream);
 
-/* Measures the multiprocessors' clock, as the work before it left it. */
+/* Measures the SM clock, as the work before it left it. */
 cudaError_t measure_clock(blocker *b, cudaStream_t stream);
 
 #ifdef __cplusplus

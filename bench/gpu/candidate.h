@@ -6,17 +6,17 @@
 
 /* How a call was carried out. The plan lasts only until the next call. */
 typedef struct dispatch_info {
-    const char *math;          /* may be better than the contender promises */
+    const char *math;          /* may be better than the candidate promises */
     const char *kernel, *plan; /* the library's; NULL for anything else */
 } dispatch_info;
 
 typedef struct candidate {
     const char *name, *idea, *math;
-    /* Queues the trial's product on the GPU's stream. */
+    /* Queues the product on the GPU's stream. */
     call_status (*run)(const struct candidate *self, const gpu *g, const device_operands *d);
     /* NULL, or why it cannot run the problem on this GPU. May be left out. */
     const char *(*unsupported)(const struct candidate *self, const problem *p);
-    /* That of its latest call. May be left out. */
+    /* How its latest call ran. May be left out. */
     dispatch_info (*last_dispatch)(const struct candidate *self, const gpu *g);
     const struct loaded_kernel *user; /* NULL unless it is a user's file */
 } candidate;
@@ -33,7 +33,7 @@ extern const candidate baseline;
 
 candidate_list all_candidates(void);
 
-/* Queues the trial's product with whichever kernel the GPU's handle is set to. */
+/* Queues the product with whichever kernel the GPU's handle is set to. */
 call_status call_library(const gpu *g, const device_operands *d);
 
 bool is_cublas(const candidate *who);

@@ -57,7 +57,7 @@ static bool drop_in_is_preloaded(void) {
     return preloaded != NULL && strstr(preloaded, "librungs_cublas") != NULL;
 }
 
-/* As by "" or -1, which name no GPU. */
+/* Whether CUDA_VISIBLE_DEVICES names no GPU, as with "" or -1. */
 static bool gpus_are_hidden(void) {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     return visible != NULL && strspn(visible, "0123456789") == 0 &&

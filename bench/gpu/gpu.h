@@ -37,7 +37,7 @@ typedef struct gpu {
     void *scratch; /* SCRATCH_BYTES of device memory, for what the harness's own kernels find */
     uint64_t *recomputed; /* in device memory, for the library to count in */
     bool lost;            /* a kernel faulted, and CUDA refuses all further work */
-    /* NULL, or where a user's kernel notes when its call began. gpu_finish puts 0 there again. */
+    /* NULL, or where to note the start time of a user kernel's call. gpu_finish clears it. */
     volatile double *call_began;
 } gpu;
 
@@ -64,7 +64,7 @@ peak_rates gpu_peak_rates(const gpu *g);
  * NULL, or what went wrong. */
 const char *gpu_finish(gpu *g);
 
-/* The same, after a call that may have been refused. A fault outweighs a refusal. */
+/* The same, after a call that may have failed to launch. A fault takes precedence over that. */
 call_status gpu_finish_call(gpu *g, call_status call);
 
 /* For the harness's own calls to CUDA, cuBLAS and cuRAND: a failure ends the program. */

@@ -14,7 +14,7 @@ __device__ void for_each_float(const matrix &x, Visit visit) {
     for (int64_t i = (int64_t)blockIdx.x * THREADS + threadIdx.x; i < x.floats; i += step) visit(i);
 }
 
-// Atomics on one address take turns, so a block merges its threads' parts and only one reports.
+// Atomics on one address serialise, so each block reduces first, and one thread reports.
 template <typename Part, typename Merge>
 __device__ bool merge_into_first_thread(Part &mine, Merge merge) {
     __shared__ Part parts[THREADS];

@@ -17,7 +17,7 @@ typedef struct matrix {
     int64_t floats; /* in the allocation */
 } matrix;
 
-/* Longer than any padding, so that a line past the end starts inside the band. */
+/* Longer than any padding, so that the first row or column past the end starts inside the band. */
 enum { BAND_FLOATS = 4096 };
 
 /* With no memory yet. The count is even, since cuRAND makes normal values in pairs. */
@@ -28,7 +28,8 @@ static inline matrix matrix_in_bands(const problem *p, matrix_role role) {
     return x;
 }
 
-/* Where a float of the allocation lies, if it is an element. Lines count in the order of memory. */
+/* Where a float of the allocation lies. `inner` is its index along the contiguous dimension, and
+ * `outer` along the strided one, in the order of memory. */
 typedef struct position {
     int64_t matrix, outer, inner;
     bool is_element;
@@ -48,7 +49,7 @@ typedef enum fill_kind {
     FILL_SIGNED,   /* cuRAND's (0, 1], moved to [-1, 1) */
     FILL_INTEGERS, /* from -range to range but never 0, by seed and position */
     FILL_FORMULA,
-    FILL_DISTRIBUTION /* one of the hard families, for A or B */
+    FILL_DISTRIBUTION /* one of the hard distributions, for A or B */
 } fill_kind;
 
 typedef struct fill_spec {
@@ -73,7 +74,7 @@ typedef unsigned long long counter;
 
 typedef struct comparison {
     counter compared, outside_bound, guards_changed;
-    counter first_outside; /* the complement of its index, so that the sums start from zero */
+    counter first_outside; /* the complement of its index, so that 0 can mean none */
     /* The rest are over the elements that should be finite. One that is not has infinite error. */
     counter finite;
     double squared_error, squared_expected;

@@ -70,7 +70,7 @@ static command command_named(const char *word) {
     return COMMAND_SWEEP;
 }
 
-/* A flag's files end at a word that has a meaning of its own. */
+/* A flag's list of files ends at another flag, a kernel's file or a command. */
 static bool is_further_file(const char *word) {
     return word[0] != '-' && !ends_with(word, ".so") && !ends_with(word, ".cu") &&
            command_named(word) == COMMAND_SWEEP;
@@ -131,7 +131,7 @@ static bool was_given(const bool *given, const char *name) {
     return given[find_flag(name, strlen(name))];
 }
 
-/* As opposed to having it by default, which gives way to a batch. */
+/* Whether the user asked for sgemm. When it is only the default, --batch overrides it. */
 static bool asks_for_sgemm(const options *chosen, const bool *given) {
     return was_given(given, "--routine") && chosen->common.routine == ROUTINE_SGEMM;
 }
@@ -215,7 +215,7 @@ static bool resolve_problems(options *chosen, const bool *given, message *why) {
                    count_problems(chosen), MAX_PROBLEMS);
 }
 
-/* `check` on a file is its exam, or with --sizes, takes the flags that `once` has for a problem. */
+/* `check FILE` runs the test suite. With --sizes, it takes the problem flags of `once` instead. */
 static bool applies(const flag *f, const options *chosen) {
     if (chosen->command != COMMAND_CHECK || chosen->user_count == 0)
         return f->commands & 1 << chosen->command;

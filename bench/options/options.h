@@ -37,7 +37,7 @@ typedef struct options {
     const char *kernels;    /* names between commas; NULL for the default set */
     const char *sizes_text; /* read last, since its meaning depends on the routine */
     size_list sizes;
-    source_list sources; /* of the shapes. Any replace the sizes */
+    source_list sources; /* from --shapes; if there are any, they replace the sizes */
     shape_list shapes;
     batch_list batches;
     transposes transa, transb;

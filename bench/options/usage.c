@@ -6,7 +6,7 @@ const char usage[] =
     "\n"
     "Commands:\n"
     "  (none)    verify the kernels, time them against cublasSgemm, and write a CSV\n"
-    "  accuracy  the same, briefly timed, for every kernel's error on each family of input\n"
+    "  accuracy  the same, briefly timed, for every kernel's error on each input distribution\n"
     "  list      show the kernels\n"
     "  info      show the GPU and the versions, and test that they work together\n"
     "  check     run the correctness cases over the kernels\n"

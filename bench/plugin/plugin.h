@@ -1,4 +1,4 @@
-/* What a compiled file of a user's gives the benchmark. adapter.cuh fills it in. */
+/* What a user's compiled file gives the benchmark. adapter.cuh fills it in. */
 #ifndef BENCH_PLUGIN_H
 #define BENCH_PLUGIN_H
 
@@ -28,7 +28,7 @@ typedef struct launch_record {
     char name[120];
     int registers, static_shared_bytes, local_bytes;
     int most_threads, most_dynamic_shared_bytes;
-    int resident_blocks, most_resident_threads; /* on a multiprocessor */
+    int resident_blocks, most_resident_threads; /* on one SM */
 } launch_record;
 
 /* The first launch of each kernel, or its first that was refused. */

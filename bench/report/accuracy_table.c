@@ -18,7 +18,7 @@ static bool same_shape(const row *a, const row *b) {
     return strcmp(problem_title(&a->problem).text, problem_title(&b->problem).text) == 0;
 }
 
-/* Of the shapes on which anything ran. A family that Ctrl-C cut short is left out. */
+/* The largest shape on which anything ran. An input that Ctrl-C cut short is left out. */
 static grid largest_shape(const row *rows, int count, int kernels) {
     const row *end = rows, *largest = NULL;
     while (end + kernels <= rows + count && end[kernels - 1].index == end->index) end += kernels;

@@ -4,7 +4,8 @@
 
 #include "report/row.h"
 
-/* Error and speedup by family on the largest problem, then whatever was not ok on any. */
+/* Error and speedup by input distribution on the largest problem, then whatever was not ok on any.
+ */
 void print_accuracy_table(const run_facts *run, const row *rows, int count, int kernels);
 
 #endif

@@ -25,7 +25,7 @@ typedef struct run_facts {
     const char *gpu_id;
 } run_facts;
 
-/* That of the kernel which really ran, for a contender that chooses among several. */
+/* The math class of the kernel that really ran, for a candidate that chooses among several. */
 static inline const char *row_math(const row *r) {
     return r->verdict.found.math != NULL ? r->verdict.found.math : r->who->math;
 }

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Otherwise the next file to be opened would take a closed stream's number, and its text. */
+/* Opens /dev/null on any that is closed, or the next file opened would get its descriptor. */
 void reserve_standard_streams(void);
 
 /* Whether all that was printed so far has left the process. */

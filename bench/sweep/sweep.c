@@ -21,8 +21,8 @@ static bool must_stop(const sweep *s) {
     return interrupted() || s->was_refused;
 }
 
-/* No speedup can be fair without a baseline that does the work. One that is right on the shape does
- * it, and a kernel that copes with an input on which cuBLAS does not keeps its figure. */
+/* A speedup is fair only against a baseline that does the work. If cuBLAS is right on the shape and
+ * wrong only on this input, it still does the work, so the kernel keeps its timing. */
 static void require_baseline(sweep *s, const verdict *of_baseline, verdict *v) {
     if (!is_fault(of_baseline->outcome)) return;
     if (is_wrong_only_on_input(of_baseline)) {
@@ -47,7 +47,7 @@ static void time_row(sweep *s, device_operands *d, row *r) {
             : measure(s->gpu, &s->watch, d, r->who, &r->timing);
     if (calls.outcome == OUTCOME_OK) {
         verify_again(s->gpu, d, r->who, &r->verdict);
-        /* It is the only kernel of its sweep, so no other needs the input that this replaces. */
+        /* This overwrites the input, which is safe since a user kernel is alone in its sweep. */
         if (r->who->user != NULL) verify_on_new_input(s->gpu, d, r->who, &r->verdict);
         return;
     }

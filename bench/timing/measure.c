@@ -21,7 +21,7 @@ void stopwatch_destroy(const stopwatch *watch) {
     cudaFree(watch->flush);
 }
 
-/* Nothing after a launch may end the program: an error there is the contender's, and gpu_finish
+/* Nothing after a launch may end the program: an error there is the candidate's, and gpu_finish
  * reports it. */
 call_status stopwatch_stop(gpu *g, const stopwatch *watch, call_status call, double *us) {
     cudaEventRecord(watch->stop, g->stream);
@@ -62,8 +62,8 @@ static call_status sample(gpu *g, const stopwatch *watch, const device_operands 
     return call;
 }
 
-/* The two take turns, so that a drift in clock or temperature touches both, and they take turns to
- * go first. Stops early, with the gate's gave_up set, if the stream cannot be held. */
+/* The kernel and the baseline alternate, so that a drift in clock or temperature affects both, and
+ * each goes first in every other pair. Stops early if the blocking kernel times out. */
 static call_status sample_pairs(gpu *g, const stopwatch *watch, const device_operands *d,
                                 const candidate *who, timing *result) {
     double kernel[MAX_SAMPLES] = {0}, reference[MAX_SAMPLES] = {0}, mhz[MAX_SAMPLES] = {0};
@@ -91,7 +91,7 @@ call_status measure(gpu *g, const stopwatch *watch, const device_operands *d, co
                     timing *result) {
     nvtxRangePushA("time");
     /* The first calls are not counted. They also load every kernel that a sample needs: CUDA does
-     * that lazily, and may be unable to while the stream is held. */
+     * that lazily, and may be unable to while the stream is blocked. */
     double warm_up = 0;
     call_status calls = sample(g, watch, d, who, false, &warm_up);
     if (calls.outcome == OUTCOME_OK) calls = sample(g, watch, d, &baseline, false, &warm_up);

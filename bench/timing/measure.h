@@ -1,4 +1,4 @@
-/* Timing a contender against the baseline. */
+/* Timing a candidate against the baseline. */
 #ifndef BENCH_TIMING_MEASURE_H
 #define BENCH_TIMING_MEASURE_H
 
@@ -17,18 +17,19 @@ typedef struct stopwatch {
 typedef struct timing {
     summary kernel_us, baseline_us;
     double sm_mhz;
-    int samples;  /* of the kernel */
-    bool blocked; /* false if the stream could not be held, so that launch time may be included */
+    int samples; /* of the kernel */
+    bool
+        blocked; /* false if the stream could not be blocked, so that launch time may be included */
 } timing;
 
 stopwatch stopwatch_create(const gpu *g, bool warm_cache, time_budget budget);
 void stopwatch_destroy(const stopwatch *watch);
 
-/* Follows the calls that were queued after `start`: opens the gate and waits for them. If all went
- * well, gives their time, and leaves the clock in the gate. */
+/* Call this after queueing work behind `start`. It releases the stream and waits. On success it
+ * gives the elapsed time, and leaves the SM clock in the blocker. */
 call_status stopwatch_stop(gpu *g, const stopwatch *watch, call_status call, double *us);
 
-/* Times the trial's product on the inputs that it holds, one call at a time. */
+/* Times the product on the operands as they are, one call at a time. */
 call_status measure(gpu *g, const stopwatch *watch, const device_operands *d, const candidate *who,
                     timing *result);
 

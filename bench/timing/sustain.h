@@ -6,7 +6,7 @@
 
 enum { SUSTAINED_SECONDS = 2 };
 
-/* Calls the contender back to back for `seconds`, and then the baseline. The figures are from the
+/* Calls the candidate back to back for `seconds`, and then the baseline. The figures are from the
  * second half of each run. */
 call_status measure_sustained(gpu *g, const stopwatch *watch, const device_operands *d,
                               const candidate *who, double seconds, timing *result);

@@ -13,7 +13,7 @@ static call_status run_launcher(const loaded_kernel *k, const gpu *g, const devi
                                            t->matrices[swapped ? MATRIX_B : MATRIX_A].data,
                                            t->matrices[swapped ? MATRIX_A : MATRIX_B].data, p.beta,
                                            t->matrices[MATRIX_C].data, g->stream);
-    /* The launcher may have taken CUDA's error, and done nothing about it. */
+    /* The launcher may have cleared CUDA's error with cudaGetLastError, and ignored it. */
     if (error == cudaSuccess) error = first_refusal(k->plugin.launches);
     return failed_if(error == cudaSuccess ? NULL : cudaGetErrorString(error));
 }

@@ -1,4 +1,4 @@
-/* A compiled file of a user's, loaded into this process as a contender. */
+/* A user's compiled file, loaded into this process as a candidate. */
 #ifndef BENCH_USER_LOADED_H
 #define BENCH_USER_LOADED_H
 
@@ -24,7 +24,7 @@ typedef struct loaded_kernel {
 /* Runs the file's static constructors, but needs no GPU. It is never unloaded. */
 bool load_kernel(const char *library, loaded_kernel *k, message *why);
 
-/* With its ending, so that it never has the name of one of the suite's kernels. */
+/* It includes the extension, so that it never has the name of one of the suite's kernels. */
 const char *file_name(const declaration *d);
 
 /* A launcher that takes no stream works on the default one, so everything else must too. */

@@ -8,7 +8,7 @@
 
 diagnosis run_probe(gpu *g, const loaded_kernel *k, const probe *asked);
 
-/* For a verdict that is all the evidence there is. */
+/* For when the verifier's verdict is the only evidence. */
 void diagnose_from_verdict(const verdict *v, bool gpu_is_lost, diagnosis *d);
 
 #endif

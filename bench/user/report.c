@@ -10,7 +10,7 @@
 
 enum { LABEL_WIDTH = 10, INDENT = 2 + LABEL_WIDTH + 1, TEXT_WIDTH = 100 - INDENT };
 
-/* Speeds within this factor of each other are called level. */
+/* Speeds within this factor of each other count as equal. */
 static const double SAME_SPEED = 1.05;
 
 static void print_label(const char *label) {
@@ -71,7 +71,7 @@ static void print_resources(const launch_log *log) {
                        r->local_bytes);
         const unsigned warps = (r->block[0] * r->block[1] * r->block[2] + 31) / 32;
         if (r->resident_blocks > 0 && r->most_resident_threads > 0)
-            print_item("occupancy", "up to %.0f%%: %d block%s of %u warp%s on a multiprocessor",
+            print_item("occupancy", "up to %.0f%%: %d block%s of %u warp%s on an SM",
                        3200.0 * warps * r->resident_blocks / r->most_resident_threads,
                        r->resident_blocks, plural(r->resident_blocks), warps, plural(warps));
     }

@@ -1,4 +1,4 @@
-/* A worker's side: what it can be asked to do with a user's kernel, and what it replies. */
+/* The worker process: what it can be asked to do with a user's kernel, and what it replies. */
 #ifndef BENCH_USER_SERVE_H
 #define BENCH_USER_SERVE_H
 
@@ -28,7 +28,7 @@ typedef struct worker_args {
     const options *chosen;
 } worker_args;
 
-/* Its context is an assignment. */
+/* Its context is a worker_args. */
 worker_job serve_requests;
 
 #endif

@@ -19,7 +19,7 @@ typedef struct supervisor {
 
 static void send_request(supervisor *s, request asked) {
     if (s->worker.process == 0) worker_start(&s->worker, serve_requests, &s->job);
-    worker_send(&s->worker, &asked, sizeof asked); /* if it has gone, hear() finds out why */
+    worker_send(&s->worker, &asked, sizeof asked); /* if it died, receive_reply() says why */
 }
 
 /* If the worker ends instead of replying, the code is EXIT_WRONG, and the diagnosis says why. */

@@ -1,4 +1,4 @@
-/* Users' own kernels: examining each in a process of its own, and timing those that pass. */
+/* User kernels: testing each in a process of its own, and timing those that pass. */
 #ifndef BENCH_USER_USER_KERNELS_H
 #define BENCH_USER_USER_KERNELS_H
 

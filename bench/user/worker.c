@@ -48,7 +48,7 @@ void worker_start(worker *w, worker_job *serve, const void *context) {
     _exit(EXIT_OK);
 }
 
-/* Returns its status, which is its own if it had already ended. */
+/* Kills the worker, and returns its wait status. One that had already ended keeps its own. */
 static int reap(worker *w) {
     int status = 0;
     kill(w->process, SIGKILL);

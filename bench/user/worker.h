@@ -20,11 +20,11 @@ typedef void worker_job(const worker *self, const void *context);
 void worker_start(worker *w, worker_job *serve, const void *context);
 void worker_stop(worker *w);
 
-/* For both sides. False if the other has gone. */
+/* For both processes. False if the other has gone. */
 bool worker_send(const worker *w, const void *data, size_t bytes);
 bool worker_read(const worker *w, void *data, size_t bytes);
 
-/* The parent's way to read. If it returns false, the worker is no more, and the diagnosis says why:
+/* The parent's way to read. If it returns false, the worker has ended, and the diagnosis says why:
  * a crash, the time limit, or no flaw after Ctrl-C. */
 bool worker_await(worker *w, void *data, size_t bytes, diagnosis *ending);
 

@@ -65,7 +65,7 @@ static const test_case listed[] = {
     {"a batch of one", BATCH(1, 35, 79, 19, .alpha = 1), ONES, GIVES(ALL(19))},
     {"alpha and beta", BATCH(3, 35, 9, 16, .alpha = 0.5f, .beta = 3), NUMBERED, GIVES({.base = 3, .per_matrix = 8})},
     {"k = 0 still scales", BATCH(3, 35, 9, 0, .alpha = 1, .beta = 2, .pad = 1), ONES, GIVES(ALL(2))},
-    {"aligned lines in unaligned matrices", BATCH(3, 31, 31, 31, .alpha = 1, .pad = 1)},
+    {"aligned columns in unaligned matrices", BATCH(3, 31, 31, 31, .alpha = 1, .pad = 1)},
     {"grid limit of 65,535", BATCH(65537, 16, 16, 16, .alpha = 1)},
     {"32-bit indices in a batch of C", BATCH(2049, 1024, 1024, 1, .alpha = 1), NUMBERED, GIVES({.per_matrix = 1})},
     {"32-bit indices in a batch of A", BATCH(2049, 1024, 2, 1024, .alpha = 1), NUMBERED, GIVES({.per_matrix = 1024})},

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-/* A contender around another, which decides what the stream is doing when that one is called. */
+/* A candidate that wraps another, to control what the stream is doing when that is called. */
 typedef struct wrapper {
     candidate outer;
     const candidate *inner;
@@ -22,7 +22,7 @@ static void release_later(blocker *held) {
     held->released = 1;
 }
 
-/* Work that does not wait gets ahead of the poison, and its result is lost. */
+/* Work on another stream runs before C is poisoned, so its result is overwritten. */
 static call_status run_behind_poison(const candidate *self, const gpu *g,
                                      const device_operands *d) {
     const wrapper *w = (const wrapper *)self;
@@ -34,7 +34,7 @@ static call_status run_behind_poison(const candidate *self, const gpu *g,
     return call;
 }
 
-/* Work that the stream does not wait for lands on top of the zeros. */
+/* Work that the stream does not wait for overwrites the zeros that are queued after the call. */
 static call_status run_before_zeros(const candidate *self, const gpu *g, const device_operands *d) {
     const wrapper *w = (const wrapper *)self;
     w->held->released = 0;

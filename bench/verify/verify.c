@@ -107,7 +107,7 @@ static void forget_figures(findings *f) {
     f->rms_error = f->worst_error = f->recomputed = NAN;
 }
 
-/* Judges what a contender has just left in the matrices, and restores any input that it spoiled. */
+/* Checks what a candidate has just left in the matrices, and restores any input that it spoiled. */
 static bool is_right(const gpu *g, const device_operands *d, const check *c, const evidence *before,
                      const candidate *who, verdict *v) {
     const char *math = who->math;
@@ -192,7 +192,7 @@ static void begin(const device_operands *d, const candidate *candidates, int cou
     }
 }
 
-/* A verification that was cut short passes nobody. */
+/* A verification that was cut short passes no candidate. */
 static void end(const gpu *g, int count, verdict *verdicts) {
     nvtxRangePop();
     if (!g->lost && !interrupted()) return;

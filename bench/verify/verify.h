@@ -1,4 +1,4 @@
-/* Deciding whether a contender's result is right. */
+/* Deciding whether a candidate's result is right. */
 #ifndef BENCH_VERIFY_H
 #define BENCH_VERIFY_H
 
@@ -26,21 +26,21 @@ static inline bool is_wrong_only_on_input(const verdict *v) {
     return v->outcome == OUTCOME_WRONG && v->right_on_shape;
 }
 
-/* Runs the three checks on every contender, and leaves the problem's own input in the trial, which
- * needs room for the reference. If the GPU is lost, those not yet judged are skipped. */
+/* Runs the three checks on every candidate, and leaves the problem's own input in the operands,
+ * which need room for the reference. If the GPU is lost, those not yet checked are skipped. */
 void verify(gpu *g, device_operands *d, const candidate *candidates, int count, verdict *verdicts);
 
-/* Follows verify() with another input, for the contenders that were right on the shape. */
+/* Follows verify() with another input, for the candidates that were right on the shape. */
 void verify_next_input(gpu *g, device_operands *d, input_distribution input,
                        const candidate *candidates, int count, verdict *verdicts);
 
 /* One more call on the input that verify() left, for a kernel that is right only at first. */
 void verify_again(gpu *g, const device_operands *d, const candidate *who, verdict *v);
 
-/* Likewise, for one that has begun to replay its result. It replaces the trial's input. */
+/* Likewise, for one that has begun to replay its result. It replaces the operands' values. */
 void verify_on_new_input(gpu *g, device_operands *d, const candidate *who, verdict *v);
 
-/* Checks that on the inputs already in the trial, every contender gives exactly the answer. */
+/* Checks that on the inputs already in the operands, every candidate gives exactly the answer. */
 void verify_answer(gpu *g, const device_operands *d, const formula *answer,
                    const candidate *candidates, int count, verdict *verdicts);
 

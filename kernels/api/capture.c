@@ -19,7 +19,7 @@ cudaError_t rungs_query_capture(cudaStream_t stream, rungs_capture *capture) {
     return cudaErrorStreamCaptureInvalidated;
 }
 
-/* CUDA refuses to list edges of a special kind, unless it may also describe them. */
+/* CUDA fails on edges of a non-default type unless it is also given room for their data. */
 static size_t dependencies_of(cudaGraphNode_t node, cudaGraphNode_t found[MOST_DEPENDENCIES]) {
     size_t count = MOST_DEPENDENCIES;
 #if CUDART_VERSION >= 13000

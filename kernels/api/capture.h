@@ -1,4 +1,4 @@
-/* Where a stream has got to in the graph that it is being captured into. */
+/* The state of a stream capture: the graph, and the nodes that the next node will depend on. */
 #ifndef RUNGS_CAPTURE_H
 #define RUNGS_CAPTURE_H
 
@@ -14,8 +14,8 @@ typedef struct rungs_capture {
 
 cudaError_t rungs_query_capture(cudaStream_t stream, rungs_capture *capture);
 
-/* Shows `is_wanted` the nodes that the next one will run after, nearest first, and stops once it
- * returns true. It may leave out distant ones. */
+/* Calls `is_wanted` on the ancestors of the next node, nearest first, and stops once it returns
+ * true. It may leave out distant ones. */
 void rungs_search_ancestors(const rungs_capture *capture,
                             bool (*is_wanted)(cudaGraphNode_t node, void *state), void *state);
 

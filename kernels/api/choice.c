@@ -62,7 +62,7 @@ rungs_choice rungs_choose_cached(rungs_choice_cache *cache, const rungs_kernel *
     for (size_t i = 0; i < sizeof key / sizeof *key; i++)
         hash = (hash + (uint64_t)key[i]) * UINT64_C(0x9e3779b97f4a7c15);
     struct rungs_cached_choice *entry = &cache->at[(hash >> 56) % RUNGS_CACHED_CHOICES];
-    _Static_assert(sizeof key == sizeof entry->key, "the whole question is kept");
+    _Static_assert(sizeof key == sizeof entry->key, "the cache holds the whole key");
     if (memcmp(entry->key, key, sizeof key) != 0) {
         memcpy(entry->key, key, sizeof key);
         entry->choice = rungs_choose(requested, problem, gpu, &RUNGS_NO_LIMITS);

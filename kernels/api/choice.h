@@ -11,7 +11,7 @@ typedef struct rungs_choice {
     size_t workspace_bytes;
 } rungs_choice;
 
-/* What a call has found that it cannot have. */
+/* What a call has had to rule out, after a failed allocation or launch. */
 enum { RUNGS_MOST_REFUSALS = 16 };
 typedef struct rungs_limits {
     size_t most_workspace_bytes;
@@ -21,14 +21,14 @@ typedef struct rungs_limits {
 
 extern const rungs_limits RUNGS_NO_LIMITS;
 
-/* For an automatic kernel, the quickest of those that keep its promise of accuracy, run on the GPU
- * and are within the limits, or else the last resort. Any other stands for itself, and may need
- * more workspace than the limit. */
+/* For an automatic kernel, gives the fastest that has an allowed math class, runs on the GPU and is
+ * within the limits, or else the last resort. Any other kernel is returned with its plan, even if
+ * that needs more workspace than the limit. */
 rungs_choice rungs_choose(const rungs_kernel *requested, const rungs_problem *problem,
                           const rungs_gpu *gpu, const rungs_limits *limits);
 
-/* Choosing takes about as long as launching, and programs repeat their shapes. So a handle keeps
- * its latest choices for its GPU. It starts as zeros. */
+/* Choosing takes about as long as launching, and programs repeat their shapes. So each handle has a
+ * direct-mapped cache of choices for its GPU. All zeros is an empty cache. */
 enum { RUNGS_CACHED_CHOICES = 64 };
 typedef struct rungs_choice_cache {
     struct rungs_cached_choice {

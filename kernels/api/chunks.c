@@ -60,7 +60,7 @@ static int chunk_size(int64_t remaining) {
     return remaining < RUNGS_MAX_SIDE ? (int)remaining : RUNGS_MAX_SIDE;
 }
 
-/* So that a kernel can count the tiles of a whole batch in an int, as it can those of one C. */
+/* Limits a chunk's batch, so that the number of tiles in all its Cs fits in an int. */
 static int batch_size(const rungs_arguments *call, int64_t remaining) {
     const int64_t tiles = (int64_t)(chunk_size(call->m) / 8 + 1) * (chunk_size(call->n) / 8 + 1);
     int64_t most = INT32_MAX / tiles;

@@ -8,8 +8,8 @@
 #include <stdbool.h>
 
 typedef struct rungs_cuda_context {
-    CUcontext address;     /* which the context after a reset has too */
-    unsigned long long id; /* which no other ever has */
+    CUcontext address;     /* reused by the context that follows a reset */
+    unsigned long long id; /* never reused */
     __typeof__(cuCtxGetId) *get_id;
 } rungs_cuda_context;
 

@@ -53,7 +53,7 @@ static bool lacks_room(cudaError_t error) {
     return error == cudaErrorMemoryAllocation || error == cudaErrorNotSupported;
 }
 
-/* CUDA loads a kernel at its first launch. One that it had no memory for, it refuses for good. */
+/* CUDA loads a kernel at its first launch. If memory runs out then, every later launch fails. */
 static bool has_room_to_load(void) {
     enum { BYTES = 8 << 20 };
     size_t available = 0, total = 0;
@@ -63,7 +63,7 @@ static bool has_room_to_load(void) {
     return available >= BYTES;
 }
 
-/* One call, as it goes from kernel to kernel. */
+/* The state of one call, across its fallbacks from kernel to kernel. */
 typedef struct dispatch_state {
     rungs_handle handle;
     const rungs_kernel *requested;
@@ -72,7 +72,7 @@ typedef struct dispatch_state {
     rungs_choice choice;
 } dispatch_state;
 
-/* Where there is no room, the choice becomes the quickest that needs less. */
+/* If the workspace cannot be allocated, falls back to the fastest choice that needs less. */
 static rungs_status take_lease(dispatch_state *d, rungs_lease *lease) {
     rungs_handle handle = d->handle;
     for (;;) {
@@ -87,7 +87,7 @@ static rungs_status take_lease(dispatch_state *d, rungs_lease *lease) {
     }
 }
 
-/* After a refused launch. On a full GPU, to try each kernel in turn would lose them all. */
+/* After a failed launch. On a full GPU, each kernel that we tried would fail to load for good. */
 static bool choose_another(dispatch_state *d) {
     if (d->choice.kernel == rungs_last_resort() || d->limits.refusals == RUNGS_MOST_REFUSALS)
         return false;

@@ -103,7 +103,7 @@ typedef struct search {
     const graph_memory *graph;
     size_t bytes;
     rungs_graph_buffer *found;
-    size_t outgrown_bytes; /* of the largest that would have done, but for its size */
+    size_t outgrown_bytes; /* of the largest free buffer that is too small */
 } search;
 
 static bool frees_a_buffer(cudaGraphNode_t node, void *state) {
@@ -129,7 +129,7 @@ static cudaError_t take(const rungs_capture *capture, size_t bytes, rungs_graph_
         *taken = s.found;
         return cudaSuccess;
     }
-    /* An outgrown buffer must stay, so a run of growing products takes few and large steps. */
+    /* A buffer that is too small cannot be freed while the graph lives, so grow geometrically. */
     const size_t step = s.outgrown_bytes + s.outgrown_bytes / 2;
     return add_buffer(graph, step > bytes ? step : bytes, taken);
 }

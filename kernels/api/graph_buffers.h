@@ -14,10 +14,10 @@ cudaError_t rungs_take_graph_buffer(size_t bytes, cudaStream_t stream, rungs_gra
                                     void **memory);
 cudaError_t rungs_return_graph_buffer(rungs_graph_buffer *taken, cudaStream_t stream);
 
-/* Frees those of the graphs that can never run again. */
+/* Frees the buffers of graphs that can never run again. */
 void rungs_free_unused_graph_buffers(void);
 
-/* Since buffers were last freed. It is quick, and does not call CUDA. */
+/* Whether one has been destroyed since buffers were last freed. It does not call CUDA. */
 bool rungs_any_graph_destroyed(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* The one kernel that is not a rung. */
+/* The kernel that scales C, which also serves to ask CUDA about the library's compiled code. */
 #ifndef RUNGS_SCALE_H
 #define RUNGS_SCALE_H
 

@@ -10,7 +10,7 @@ typedef struct rungs_workspace {
     void *supplied; /* by the caller, or NULL */
     size_t supplied_bytes;
     rungs_stream_buffers *buffers;
-    bool was_used; /* for memory of its own or a graph's */
+    bool was_used; /* it has allocated a buffer, for a stream or for a graph */
 } rungs_workspace;
 
 typedef struct rungs_lease {

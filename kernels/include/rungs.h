@@ -19,8 +19,8 @@
  * finds memory on a nearly full GPU.
  *
  * Threads. A handle serves one thread at a time, and may pass from one thread to another. Separate
- * handles work at once from separate threads. Any thread may call a function
- * that takes no handle at any time.
+ * handles work at once from separate threads. A function that takes no handle may be called from
+ * any thread at any time.
  *
  * Errors. The library never prints and never exits. A call that can fail returns a status, and
  * rungs_last_error() then says what was wrong. The handle stays usable. A fault while a product
@@ -70,19 +70,19 @@ RUNGS_API rungs_status rungs_create(rungs_handle *handle);
  * or destroyed after cudaDeviceReset, though its stream is then gone. */
 RUNGS_API rungs_status rungs_destroy(rungs_handle handle);
 
-/* The stream for later products; at first NULL, which is always the legacy default stream, so name
- * cudaStreamPerThread for the other. It is safe to change the stream, or any other setting, while
- * earlier products are in flight, and to destroy the old stream. Products on different streams may
- * run in any order, or at once. */
+/* The stream for later products; at first NULL, which is always the legacy default stream, so pass
+ * cudaStreamPerThread for the per-thread one. It is safe to change the stream, or any other
+ * setting, while earlier products are in flight, and to destroy the old stream. Products on
+ * different streams may run in any order, or at once. */
 RUNGS_API rungs_status rungs_set_stream(rungs_handle handle, struct CUstream_st *stream);
 
 /* The arithmetic for later products, unless a kernel is named; at first RUNGS_MATH_DEFAULT. */
 RUNGS_API rungs_status rungs_set_math(rungs_handle handle, rungs_math math);
 
-/* The kernel for later products. At first, and after NULL, the library chooses the quickest for
- * the problem, the GPU and the handle's math, and the next quickest if CUDA refuses that one.
- * "auto" and "auto-fast" choose as if the math were RUNGS_MATH_DEFAULT and RUNGS_MATH_FAST, until
- * it is next set. */
+/* The kernel for later products. At first, and after NULL, the library chooses the quickest for the
+ * problem, the GPU and the handle's math, and the next quickest if CUDA refuses that one. "auto"
+ * and "auto-fast" choose as if the math were RUNGS_MATH_DEFAULT and RUNGS_MATH_FAST, until the next
+ * rungs_set_math. */
 RUNGS_API rungs_status rungs_set_kernel(rungs_handle handle, const char *name);
 
 /* The same for a kernel of the caller's own, described as in rungs_kernel.h. The descriptor must
@@ -126,15 +126,16 @@ RUNGS_API rungs_status rungs_sgemv(rungs_handle handle, rungs_layout layout, run
                                    const float *x, int64_t incx, float beta, float *y,
                                    int64_t incy);
 
-/* Some kernels need a workspace. One that cuts k among blocks takes at most 256 KiB for each of the
- * GPU's multiprocessors. split-fp16 takes about the size of A plus B, once m and n are rounded up
- * to 8 and k to 32, and the library never chooses it where that is over 1.5 times their size.
+/* Some kernels need a workspace. One that uses split-K takes at most 256 KiB for each SM.
+ * split-fp16 takes about the size of A plus B, once m and n are rounded up to 8 and k to 32, and
+ * the library never chooses it where that is over 1.5 times their size.
  *
  * The handle allocates the workspace in stream order, grows it as needed, and keeps it. A stream
  * that finds it busy with another's product gets a spare, which is freed in stream order and goes
  * back to the device at the next synchronisation. Past 16 busy streams, they take turns. If there
  * is no room, the library makes do with less or none, more slowly and perhaps with other last bits.
- * Only a split-fp16 that was named cannot, and fails with RUNGS_OUT_OF_MEMORY.
+ * The exception is split-fp16 when rungs_set_kernel has named it, which then fails with
+ * RUNGS_OUT_OF_MEMORY.
  *
  * A captured call runs the same kernel, with a workspace that belongs to its graph and to no
  * handle. Products that the graph runs one after another usually share one. The graph has no
@@ -147,9 +148,9 @@ RUNGS_API rungs_status rungs_sgemv(rungs_handle handle, rungs_layout layout, run
 RUNGS_API rungs_status rungs_workspace_size(rungs_handle handle, int64_t m, int64_t n, int64_t k,
                                             int64_t batch, size_t *bytes);
 
-/* Later products use this device memory, aligned to 256 bytes, and allocate nothing. It is theirs
- * until they end, so products that may run at the same time cannot share it. NULL returns to the
- * handle's own. */
+/* Later products use this device memory, aligned to 256 bytes, and allocate nothing. A product uses
+ * it until it finishes, so products that may run at the same time cannot share it. NULL returns to
+ * the handle's own. */
 RUNGS_API rungs_status rungs_set_workspace(rungs_handle handle, void *memory, size_t bytes);
 
 /* Waits for any product that is still using the handle's own workspace, and frees all of that, with
@@ -163,8 +164,7 @@ RUNGS_API rungs_status rungs_count_recomputed(rungs_handle handle, uint64_t *cou
 /* The kernel that the handle's latest product ran; NULL if it failed or had nothing to multiply. */
 RUNGS_API const char *rungs_last_kernel(rungs_handle handle);
 
-/* After a product that failed: 0 if C is sure to be as it was, so that the call can be made again.
- */
+/* After a product that failed: 0 if C is certainly unchanged, so that the call can be retried. */
 RUNGS_API int rungs_may_have_written(rungs_handle handle);
 
 /* How the latest product's kernel divided the work, such as "64x16 tiles, k in 4 slices"; "" if it

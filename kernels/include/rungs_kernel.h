@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* The library cuts a larger C into pieces, so rows and columns fit in an int, and a block that
+/* The library cuts a larger C into chunks, so rows and columns fit in an int, and a block that
  * covers 8 or more of them stays within the grid's limit of 65,535. */
 enum { RUNGS_MAX_SIDE = 1 << 18 };
 
@@ -21,8 +21,8 @@ enum { RUNGS_MAX_BATCH = 1 << 15 };
 /* How a kernel means to divide a problem. Any field that it has no use for is 0. */
 typedef struct rungs_plan {
     int rows, cols; /* of a tile of C */
-    int slices;     /* the parts that a tile's k is cut into */
-    int cluster;    /* how many blocks add their parts through each other's shared memory */
+    int slices;     /* split-K: the number of slices that a tile's k is cut into */
+    int cluster;    /* blocks that reduce their slices through distributed shared memory */
     int variant;    /* the kernel's own number for anything else */
 } rungs_plan;
 
@@ -49,8 +49,8 @@ typedef struct rungs_gpu {
     /* The compute capability that the running code was compiled for, 90 for 9.0: the GPU's own, or
      * lower if the build has only older code. */
     int capability;
-    int multiprocessors;
-    bool fast_fp64; /* at least half as fast as FP32; most GPUs are 32 or 64 times slower */
+    int multiprocessors; /* the number of SMs */
+    bool fast_fp64;      /* at least half as fast as FP32; most GPUs are 32 or 64 times slower */
     int l2_bytes;
     double gigahertz, memory_gigabytes_a_second; /* the peaks */
     int most_cluster; /* the largest cluster of blocks that it can place; 1 if it has none */
@@ -62,7 +62,7 @@ typedef struct rungs_estimate {
 } rungs_estimate;
 
 /* Gives the kernel's quickest plan. It may look at the problem's sizes, transposes and batch, and
- * at whether beta is 0, but at nothing else: choices are remembered by those. */
+ * at whether beta is 0, but at nothing else: choices are cached with those as the key. */
 typedef rungs_estimate rungs_estimator(const rungs_problem *problem, const rungs_gpu *gpu,
                                        bool may_use_workspace);
 
@@ -79,9 +79,9 @@ typedef struct rungs_kernel {
     rungs_estimator *estimate;
     /* For the problem's plan. Never less for a larger m, n or batch. Leave it out for none. */
     size_t (*workspace_bytes)(const rungs_problem *problem, const rungs_gpu *gpu);
-    /* Queues the product on the stream, without waiting for it. After an error the library may give
-     * the product to another kernel, so one that comes once C is being written must be
-     * RUNGS_PARTLY_LAUNCHED. That matters only for a kernel of the library's with an estimate. */
+    /* Queues the product on the stream, without waiting for it. After an error the library may
+     * retry with another kernel, so a launcher that fails once it has queued a write to C must
+     * return RUNGS_PARTLY_LAUNCHED. That matters only for a library kernel that has an estimate. */
     cudaError_t (*launch)(const rungs_problem *problem, const rungs_gpu *gpu, cudaStream_t stream);
 } rungs_kernel;
 

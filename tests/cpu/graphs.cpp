@@ -35,7 +35,7 @@ struct CUgraphExec_st {
 
 namespace {
 
-// Where a stream or an event has got to in a capture.
+// The position of a stream or an event in a capture.
 struct Place {
     unsigned long long id;
     cudaGraph_t graph;

@@ -157,8 +157,8 @@ static void graphs(void) {
     example_destroy(&e);
 }
 
-/* Six calls on blocks and lines of one matrix whose C overlaps an operand, and five whose C does
- * not. Only what became of them is checked. */
+/* Six calls on blocks, rows and columns of one matrix whose C overlaps an operand, and five whose C
+ * does not. Only what became of them is checked. */
 static void overlaps(void) {
     enum { DIM = 16, HALF = DIM / 2, RIGHT = HALF * DIM };
     const float one = 1, zero = 0;
@@ -170,7 +170,7 @@ static void overlaps(void) {
 #define BLOCKS(transa, k, a, b, c)                                                                 \
     SUCCEEDS(cublasSgemm(handle, transa, N, HALF, HALF, k, &one, x + (a), DIM, x + (b), DIM,       \
                          &zero, x + (c), DIM))
-#define LINES(from, to, step)                                                                      \
+#define VECTORS(from, to, step)                                                                    \
     SUCCEEDS(cublasSgemv(handle, N, HALF, HALF, &one, x, DIM, x + (from), 1, &zero, x + (to), step))
 #define COLUMNS(c, stride)                                                                         \
     SUCCEEDS(cublasSgemmStridedBatched(handle, N, N, 2, 1, 1, &one, x, DIM, DIM, x + RIGHT, DIM,   \
@@ -178,14 +178,14 @@ static void overlaps(void) {
     BLOCKS(N, HALF, 0, RIGHT, 0);
     BLOCKS(N, HALF, 0, RIGHT, RIGHT + HALF - 1);
     BLOCKS(T, HALF + 1, 0, RIGHT, HALF);
-    LINES(RIGHT, HALF - 1, -DIM);
-    LINES(RIGHT, RIGHT + 1, 1);
+    VECTORS(RIGHT, HALF - 1, -DIM);
+    VECTORS(RIGHT, RIGHT + 1, 1);
     COLUMNS(4 * DIM + 1, -DIM);
 
     BLOCKS(N, HALF, 0, RIGHT, HALF);
     BLOCKS(N, HALF + 1, 0, RIGHT, HALF);
     BLOCKS(N, HALF, HALF, RIGHT, RIGHT + HALF);
-    LINES(RIGHT, HALF, -DIM);
+    VECTORS(RIGHT, HALF, -DIM);
     COLUMNS(2, DIM);
     MUST(cudaFree(x));
 }

@@ -13,15 +13,17 @@ CUBLAS_ALONE = BUILD / ("tests/client_gpu" if ON_GPU else "tests/client_cpu")
 # The emulated GPU is part of the program, so there the drop-in must be too.
 CLIENT = CUBLAS_ALONE if ON_GPU else BUILD / "tests/client_cpu_with_drop_in"
 
-TAKEN = "taken, with FP32 or FP64 sums"
+TAKEN = "taken, with FP32 or FP64 accumulators"
 SPLIT = "taken, by split-fp16"
 OTHER_MATH = "passed: the math mode or compute type is not the default"
 OVERLAPS = "passed: C overlaps A or B"
 UNSUITED = "passed: Rungs is not known to be faster on this GPU"
 
 
-def fates(report):
-    return {fate: int(count) for count, fate in re.findall(r"^rungs: +(\d+) (.*)", report, re.M)}
+def tally(report):
+    return {
+        result: int(count) for count, result in re.findall(r"^rungs: +(\d+) (.*)", report, re.M)
+    }
 
 
 class WithDropIn(InFolder):
@@ -29,8 +31,8 @@ class WithDropIn(InFolder):
         preload = PRELOAD if ON_GPU else {}
         return self.execute(*command, **{"RUNGS_REPORT": "1"} | preload | environment)
 
-    def fates(self, scenario, **environment):
-        return fates(self.served(CLIENT, scenario, **environment).stderr)
+    def tally(self, scenario, **environment):
+        return tally(self.served(CLIENT, scenario, **environment).stderr)
 
 
 class Products(WithDropIn):
@@ -41,18 +43,18 @@ class Products(WithDropIn):
         )
 
     def test_passes_every_form_whole(self):
-        self.assertEqual(self.fates("pedantic"), {OTHER_MATH: 96})
-        self.assertEqual(self.fates("forms", NVIDIA_TF32_OVERRIDE="1"), {OTHER_MATH: 96})
+        self.assertEqual(self.tally("pedantic"), {OTHER_MATH: 96})
+        self.assertEqual(self.tally("forms", NVIDIA_TF32_OVERRIDE="1"), {OTHER_MATH: 96})
 
     def test_honours_the_settings_of_handle_and_call(self):
         self.assertEqual(
-            self.fates("settings"),
+            self.tally("settings"),
             {
                 TAKEN: 2,
                 OTHER_MATH: 2,
                 "passed: the algorithm is not the default": 1,
                 "passed: alpha and beta are in device memory": 1,
-                "passed: the handle has a target count of multiprocessors": 1,
+                "passed: the handle has an SM count target": 1,
             },
         )
 
@@ -61,39 +63,39 @@ class Products(WithDropIn):
         done = self.served(CLIENT, "statuses")
         pairs = zip(done.stdout.splitlines(), alone, strict=True)
         self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
-        counts = fates(done.stderr)
+        counts = tally(done.stderr)
         self.assertEqual(sum(counts.values()), 2000)
-        for fate in [TAKEN, "not FP32", "nothing to multiply", "not valid"]:
-            self.assertGreater(sum(n for text, n in counts.items() if fate in text), 50, fate)
+        for result in [TAKEN, "not FP32", "nothing to multiply", "not valid"]:
+            self.assertGreater(sum(n for text, n in counts.items() if result in text), 50, result)
 
     def test_streams_and_the_choice_of_math(self):
-        self.assertEqual(self.fates("streams", RUNGS_MATH="fast"), {SPLIT: 3})
-        self.assertEqual(self.fates("streams"), {TAKEN: 3})
+        self.assertEqual(self.tally("streams", RUNGS_MATH="fast"), {SPLIT: 3})
+        self.assertEqual(self.tally("streams"), {TAKEN: 3})
 
     def test_graphs(self):
-        self.assertEqual(self.fates("graphs", RUNGS_MATH="fast"), {SPLIT: 3})
+        self.assertEqual(self.tally("graphs", RUNGS_MATH="fast"), {SPLIT: 3})
 
     def test_passes_only_a_real_overlap(self):
-        self.assertEqual(self.fates("overlaps"), {OVERLAPS: 6, TAKEN: 5})
+        self.assertEqual(self.tally("overlaps"), {OVERLAPS: 6, TAKEN: 5})
 
     def test_a_handle_is_destroyed_after_a_reset(self):
-        self.assertEqual(self.fates("reset", RUNGS_MATH="fast"), {SPLIT: 1})
+        self.assertEqual(self.tally("reset", RUNGS_MATH="fast"), {SPLIT: 1})
 
     def test_a_full_gpu(self):
-        counts = self.fates("full", RUNGS_MATH="fast")
+        counts = self.tally("full", RUNGS_MATH="fast")
         self.assertEqual((counts[SPLIT], sum(counts.values())), (1, 2))
 
     @unittest.skipIf(ON_GPU, "only the emulator can be made to refuse")
     def test_refusals(self):
         self.assertEqual(
-            self.fates("refusals", RUNGS_MATH="fast"),
+            self.tally("refusals", RUNGS_MATH="fast"),
             {TAKEN: 1, "taken, but CUDA refused a launch": 1, "passed: CUDA refused a launch": 3},
         )
 
     @unittest.skipIf(ON_GPU, "only the emulator can be another GPU")
     def test_other_gpus_are_left_to_cublas(self):
         for machine in ["turing", "slow-fp64", "no-code"]:
-            self.assertEqual(self.fates("forms", CPU_GPU_MACHINE=machine), {UNSUITED: 96})
+            self.assertEqual(self.tally("forms", CPU_GPU_MACHINE=machine), {UNSUITED: 96})
 
 
 @unittest.skipUnless(ON_GPU, "the emulator has one thread, and no PyTorch")
@@ -101,14 +103,14 @@ class Programs(WithDropIn):
     def test_eight_threads(self):
         for handles in ["cublas", "one-cublas-handle"]:
             done = self.served(BUILD / "tests/test_threads_gpu", handles, RUNGS_MATH="fast")
-            counts = fates(done.stderr)
+            counts = tally(done.stderr)
             self.assertEqual(counts[TAKEN] + counts[SPLIT], 10000)
 
     @unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")
     def test_pytorch(self):
         program = Path(__file__).with_name("pytorch_client.py")
         done = self.served(sys.executable, program, RUNGS_MATH="fast", DISABLE_ADDMM_CUDA_LT="1")
-        counts = fates(done.stderr)
+        counts = tally(done.stderr)
         self.assertEqual(counts, {SPLIT: 44, TAKEN: 42, OVERLAPS: 1, OTHER_MATH: 1})
 
     @unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")
@@ -121,7 +123,7 @@ for product in [q.double() @ r.double(), p.double() @ lower.double() @ upper.dou
     print(float((product - a).norm() / a.norm()))"""
         alone = self.execute(sys.executable, "-c", program).stdout.split()
         done = self.served(sys.executable, "-c", program, RUNGS_MATH="fast")
-        self.assertGreater(fates(done.stderr).get(TAKEN, 0), 0)
+        self.assertGreater(tally(done.stderr).get(TAKEN, 0), 0)
         for error, usual in zip(done.stdout.split(), alone, strict=True):
             self.assertLess(float(error), 2 * float(usual))
 

@@ -30,7 +30,7 @@ bool was_computed(const example *e, cudaStream_t stream);
 /* Whether C's first element, which beta 0 starts as NaN, has been written. It is quick. */
 bool has_begun(const example *e, cudaStream_t stream);
 
-/* Releasing waits for the stream. It is false if the gate had already given up on the host. */
+/* Releasing waits for the stream. It is false if the blocking kernel had timed out. */
 blocker *hold_stream(cudaStream_t stream);
 bool release_stream(blocker *held, cudaStream_t stream);
 

@@ -9,7 +9,7 @@ static bool is(const candidate *self, const char *name) {
     return strcmp(self->name, name) == 0;
 }
 
-/* Where a contender looks for an operand. Only a vector has an increment. */
+/* Where a candidate looks for an operand. Only a vector has an increment. */
 typedef struct address {
     float *start;
     int increment;

@@ -1,4 +1,4 @@
-/* Contenders that compute the product on the host, most of them with a flaw. */
+/* Candidates that compute the product on the host, most of them with a flaw. */
 #ifndef TESTS_FLAWED_H
 #define TESTS_FLAWED_H
 

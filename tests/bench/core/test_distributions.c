@@ -1,4 +1,4 @@
-/* Each family of input has the property that it is there for. */
+/* Each input distribution has the property that it is there for. */
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -99,14 +99,14 @@ static bool has_graded_rows(const inputs *in) {
 }
 
 static bool has_outliers(const inputs *in) {
-    int depths = 0;
+    int outliers = 0;
     for (int p = 0; p < USUAL.k; p++) {
         const survey a = survey_of(in, MATRIX_A, ANY, p), b = survey_of(in, MATRIX_B, p, ANY);
         if (a.most < 6) continue;
         if (a.least != 1e15f || a.most != 1e15f || b.zeros != b.count) return false;
-        depths++;
+        outliers++;
     }
-    return depths == 1;
+    return outliers == 1;
 }
 
 static bool is_scattered(const inputs *in) {

@@ -25,7 +25,7 @@ static void test_other_classes(void) {
            "(k + 12) u");
     EXPECT(is_acceptable(wide, 1 + 0x1p-24, 1, 9) && !is_acceptable(wide, 1 + 0x1.01p-24, 1, 9),
            "one rounding of the result, not of its magnitude");
-    EXPECT(is_acceptable(wide, 0x1p-47, 0, 1) && !is_acceptable(wide, 0x1p-46, 0, 1), "FP64 sums");
+    EXPECT(is_acceptable(wide, 0x1p-47, 0, 1) && !is_acceptable(wide, 0x1p-46, 0, 1), "in FP64");
     EXPECT(is_acceptable(wide, 0, 0x1p-150, 0) && !is_acceptable(wide, 0, 0x1p-148, 0),
            "underflow");
     EXPECT(is_full_precision("fp32") && is_full_precision("fp64-sum") &&

@@ -1,4 +1,4 @@
-/* The investigation, on kernels that are plain host loops. */
+/* The diagnosis, on kernels that are plain host loops. */
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -117,7 +117,7 @@ static const struct {
     {"works once", &plain, FLAW_REPLAYS, "a later call wrote nothing"},
     {"writes before C", &plain, FLAW_WRITES_OUTSIDE, "up to 3 floats before the start"},
     {"writes far past C", &plain, FLAW_WRITES_OUTSIDE, "at least 4096 floats past the end"},
-    {"writes C's padding", &padded, FLAW_WRITES_OUTSIDE, "padding between the lines of C"},
+    {"writes C's padding", &padded, FLAW_WRITES_OUTSIDE, "padding of C"},
     {"writes past A", &padded, FLAW_WRITES_OUTSIDE, "overran A: it wrote up to 1 float past"},
     {"changes B", &plain, FLAW_WRITES_INPUT, "1 of the 228 elements of its input B"},
     {"reads past B", &plain, FLAW_READS_OUTSIDE, "reads up to 7 floats past the end of B"},
@@ -137,7 +137,7 @@ static const struct {
     {"8 bits", &plain, FLAW_PRECISION, "about 8 bits"},
     {"16 bits", &scaled, FLAW_PRECISION, "bits of precision"},
     {"16 bits", &plain, FLAW_PRECISION, "about 16 bits"},
-    {"sums in 11 bits", &deep, FLAW_PRECISION, "sums or stores in half precision"},
+    {"sums in 11 bits", &deep, FLAW_PRECISION, "accumulates or stores in half precision"},
     {"rare race", &plain, FLAW_NONDETERMINISTIC, "change between runs"},
     {"constant race", &plain, FLAW_NONDETERMINISTIC, "change between runs"},
     {"faults later", &plain, FLAW_FAULT, "a fault"},
@@ -165,7 +165,7 @@ static void test_refusals(void) {
         launch_record launch;
         const char *finding;
     } refused[] = {
-        {{NULL, {0, 2, 1}, {8, 8, 1}}, "its grid has a side of 0"},
+        {{NULL, {0, 2, 1}, {8, 8, 1}}, "its grid has a dimension of 0"},
         {{NULL, {1, 1, 1}, {65536, 65536, 1}}, "a block has 4294967296 threads"},
         {{NULL, {1, 1, 1}, {1, 1, 65}}, "65 threads along z"},
         {{NULL, {1, 65536, 1}, {8, 8, 1}}, "over 65535 blocks"},

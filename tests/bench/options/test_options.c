@@ -211,7 +211,8 @@ static void test_random_kernels(uint64_t *state) {
         EXPECT_TEXT(why.text, "is not one of naive,");
 }
 
-/* Each size gets each named family once, in the order given. One bad name refuses the list. */
+/* Each size gets each named distribution once, in the order given. One bad name refuses the list.
+ */
 static void test_random_inputs(uint64_t *state) {
     static const char *const bad[] = {"", "uniform", "graded-", "log"};
     input_distribution order[DISTRIBUTIONS];

@@ -1,4 +1,4 @@
-/* What the sweep does with contenders that are wrong, or hard to time. */
+/* What the sweep does with candidates that are wrong, or hard to time. */
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -73,7 +73,7 @@ static void test_launcher_that_forgets_the_stream(void) {
     EXPECT_TEXT(lines[2], ",ok,");
 }
 
-/* The host contender synchronises, so a stream that was held for good would deadlock it. */
+/* The host candidate synchronises, so a stream that was held for good would deadlock it. */
 static void test_launcher_that_synchronises(void) {
     const candidate_list kernels = {{flawed("right")}, 1};
     EXPECT(sweep(&kernels) == EXIT_OK, "the exit code");

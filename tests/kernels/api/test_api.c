@@ -70,7 +70,7 @@ static void test_user_descriptor(void) {
     EXPECT(rungs_set_descriptor(handle, &mine) == RUNGS_SUCCESS &&
                two_by_two(3, 1, a, b, 0) == RUNGS_SUCCESS,
            rungs_last_error());
-    EXPECT(launched.k == 3 && launched.a == b && launched.lda == 4, "turned to row-major");
+    EXPECT(launched.k == 3 && launched.a == b && launched.lda == 4, "swapped to row-major");
     EXPECT_TEXT(rungs_last_kernel(handle), "mine");
     EXPECT(rungs_set_kernel(handle, NULL) == RUNGS_SUCCESS, "the library's choice again");
 }

@@ -106,7 +106,7 @@ static void test_batches(const rungs_arguments *valid, uint64_t *state) {
     EXPECT((rungs_check_arguments(&call) != RUNGS_SUCCESS) == (several && call.k > 0), "stride_b");
 }
 
-/* A batch is cut so that every product is in one piece, whose tiles an int can count. */
+/* A batch is cut so that every product is in one chunk, whose tiles an int can count. */
 static void test_chunks_of_batch(uint64_t *state) {
     const rungs_arguments call = {.m = 1 + random_below(state, 1 << random_below(state, 20)),
                                   .n = 1 + random_below(state, 1 << random_below(state, 20)),

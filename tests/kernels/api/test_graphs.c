@@ -7,7 +7,7 @@
 #include "expect.h"
 #include "rungs_kernel.h"
 
-/* auto-fast gives `large` to the split, and auto cuts the k of `deep` among blocks. */
+/* auto-fast gives `large` to the split, and auto uses split-K on `deep`. */
 static example small, large, deep;
 static bool is_emulated;
 static cudaStream_t stream, other_stream;

@@ -5,7 +5,7 @@
 #include "example.h"
 #include "expect.h"
 
-/* auto-fast gives `large` to the split, and matrix-vector cuts the k of `deep` among blocks. */
+/* auto-fast gives `large` to the split, and matrix-vector uses split-K on `deep`. */
 static example small, large, deep;
 static int sm_count;
 static cudaStream_t stream, other_stream;
@@ -239,7 +239,7 @@ static void test_idle_memory(void) {
     example_destroy(&e);
 }
 
-/* A kernel that cuts k does without, even when named. */
+/* A split-K kernel does without a workspace, even when named. */
 static void test_split_k(void) {
     rungs_handle handle = handle_for("matrix-vector", stream);
     const size_t bytes = bytes_for(handle, deep.pair.problem.size);

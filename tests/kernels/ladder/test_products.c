@@ -37,8 +37,8 @@ static void try_problem(const problem *p, int first, int end) {
     pair_destroy(&pair);
 }
 
-/* Aligned or not, with each pair of transposes, whole slabs and partial ones, and a k that takes
- * every ring of stages round more than once. */
+/* Aligned or not, with each pair of transposes, whole tiles of k and partial ones, and a k that
+ * wraps around every pipeline more than once. */
 static void try_every_way_of_copying(int kernels) {
     for (int way = 0; way < 8; way++) {
         const problem p = {.size = {132, 136, 164},
@@ -53,8 +53,8 @@ static void try_every_way_of_copying(int kernels) {
     }
 }
 
-/* The top rungs pick their tiles by how many multiprocessors there are to fill. These shapes fall
- * just short of whole waves of each tile, and the last takes its blocks through several tiles. */
+/* The top rungs pick their tiles by how many SMs there are to fill. These shapes fall just short of
+ * whole waves of each tile, and the last takes its blocks through several tiles. */
 static void try_every_tile(int kernels) {
     const int first = index_of("warp-specialized");
     static const int tiles[][2] = {{128, 256}, {192, 128}, {128, 128},
@@ -73,8 +73,8 @@ static void try_every_tile(int kernels) {
     }
 }
 
-/* The split packs a line from registers, then also from shared memory, then also from a second
- * read, as k grows. A long k also has its blocks keep pace from one tile to the next. */
+/* The split packs a row or column from registers, then also from shared memory, then also from a
+ * second read, as k grows. A long k also has its blocks keep pace from one tile to the next. */
 static void try_long_k(void) {
     const int split = index_of("split-fp16");
     static const shape sizes[] = {{9, 3, 4100}, {3, 9, 8300}, {3, 131, 2100}};
@@ -105,7 +105,7 @@ static void try_other_routines(int kernels) {
     try_problem(&backwards, vector, vector + 1);
 }
 
-/* The library cuts these into pieces, in the same way for every kernel. */
+/* The library cuts these into chunks, in the same way for every kernel. */
 static void try_long_dims(void) {
     const int dim = RUNGS_MAX_SIDE + 3;
     for (int way = 0; way < 4; way++) {
@@ -116,7 +116,7 @@ static void try_long_dims(void) {
                            .alpha = 1,
                            .beta = 1};
         try_problem(&p, way / 2 ? 0 : 1,
-                    way / 2 ? 1 : 2); /* the rung whose blocks lie along the long side */
+                    way / 2 ? 1 : 2); /* the rung whose blocks lie along the long dimension */
     }
 }
 

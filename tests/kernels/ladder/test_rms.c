@@ -1,5 +1,5 @@
 /* On large squares, the tensor-core rungs are as accurate as cuBLAS, or within 4 roundings, on
- * every family of input. Only a real GPU has the real truncation, and the real cuBLAS. */
+ * every input distribution. Only a real GPU has the real truncation, and the real cuBLAS. */
 #include <math.h>
 
 #include "expect.h"

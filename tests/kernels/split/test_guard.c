@@ -73,8 +73,8 @@ static float draw_awkward(uint64_t *state) {
     return random_below(state, 2) ? size : -size;
 }
 
-/* A short k leaves the bound no slack. The guard sees no doubt within 28 binades. Past that, C is
- * kept too small to be rejected whole, so that what the guard lets through is checked. */
+/* A short k leaves the bound no slack. Within 28 binades, the guard recomputes nothing. Past that,
+ * C is kept too small to be rejected whole, so that what the guard lets through is checked. */
 static void test_random_ranges(void) {
     static const int ranges[][2] = {{0, 1},     {-14, 28},  {-80, 28},  {-20, 40},
                                     {-40, 100}, {-149, 60}, {-149, 277}};

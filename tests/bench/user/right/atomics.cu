@@ -1,4 +1,4 @@
-// Adds slices of k in any order, so that its last bits vary from run to run.
+// Split-K with atomics, which add in any order, so that its last bits vary from run to run.
 #include "../parts.cuh"
 
 constexpr int SLICES = 4;

@@ -1,4 +1,4 @@
-// Passes the exam, whose problems are all smaller than those that it fails.
+// Passes the test suite, whose problems are all smaller than those that it fails.
 #include "../parts.cuh"
 
 void run(const Product &p) {
