@@ -35,8 +35,7 @@ static handle_state *add_state(cublasHandle_t handle, const original *cublas) {
 }
 
 bool register_handle(cublasHandle_t handle, const original *cublas) {
-    handle_state *stale =
-        known_state(handle); /* of a handle that was destroyed behind the drop-in */
+    handle_state *stale = known_state(handle); /* if a cublasDestroy bypassed the drop-in */
     if (stale != NULL) destroy_state(stale);
     return add_state(handle, cublas) != NULL;
 }

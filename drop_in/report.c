@@ -8,7 +8,7 @@
 
 static const char *const descriptions[DISPATCH_RESULTS] = {
     [TAKEN] = "taken, with FP32 or FP64 accumulators",
-    [TAKEN_BY_SPLIT] = "taken, by split-fp16",
+    [TAKEN_WITH_FAST_MATH] = "taken, with fast math",
     [FAILED] = "taken, but CUDA refused a launch",
     [NOT_FP32] = "passed: a matrix is not FP32",
     [OTHER_MATH] = "passed: the math mode or compute type is not the default",

@@ -4,7 +4,7 @@
 
 typedef enum dispatch_result {
     TAKEN,
-    TAKEN_BY_SPLIT,
+    TAKEN_WITH_FAST_MATH,
     FAILED,
     /* The rest are reasons to pass a call to cuBLAS. */
     NOT_FP32,

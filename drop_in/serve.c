@@ -1,8 +1,5 @@
 #include "serve.h"
 
-#include <cuda_runtime_api.h>
-#include <string.h>
-
 #include "overlap.h"
 #include "report.h"
 #include "settings.h"
@@ -76,15 +73,9 @@ static dispatch_result check_call(const handle_state *state, const product *call
 
 /* Rungs has been timed only on Hopper, and most of its lead there is from the FP64 tensor cores. */
 static rungs_status check_gpu(void) {
-    const rungs_status status = rungs_check_support("fp64-mma");
-    if (status != RUNGS_SUCCESS) {
-        note_error(rungs_last_error());
-        return status;
-    }
-    int device = 0, fp64_slowdown = 0;
-    cudaGetDevice(&device);
-    cudaDeviceGetAttribute(&fp64_slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, device);
-    return fp64_slowdown <= 2 ? RUNGS_SUCCESS : RUNGS_UNSUPPORTED;
+    const rungs_status status = rungs_check_math("fp64-sum");
+    if (status != RUNGS_SUCCESS) note_error(rungs_last_error());
+    return status;
 }
 
 /* A cuBLAS handle stays on one device, so its suitability is settled once. Any other failure, such
@@ -125,8 +116,11 @@ static dispatch_result take(handle_state *state, const product *call, cudaStream
     if (opened != TAKEN) return opened;
     rungs_set_stream(state->rungs, stream);
     const rungs_status status = multiply(state->rungs, call);
-    if (status == RUNGS_SUCCESS)
-        return strcmp(rungs_last_kernel(state->rungs), "split-fp16") == 0 ? TAKEN_BY_SPLIT : TAKEN;
+    if (status == RUNGS_SUCCESS) {
+        rungs_math needed = RUNGS_MATH_DEFAULT;
+        rungs_math_setting(rungs_last_math(state->rungs), &needed);
+        return needed == RUNGS_MATH_FAST ? TAKEN_WITH_FAST_MATH : TAKEN;
+    }
     if (status == RUNGS_BAD_ARGUMENT) return BAD_ARGUMENT; /* cuBLAS has its own status for it */
     note_error(rungs_last_error());
     const bool needs_old_c = *(const float *)call->beta != 0.0f;

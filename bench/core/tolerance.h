@@ -19,6 +19,10 @@ message math_class_names(void);
 /* Whether the class stands in for FP32, and is not just a lower precision to compare with. */
 bool is_full_precision(const char *math);
 
+/* Whether its kernels have a range guard, which recomputes some outputs and counts them. */
+bool has_guard(const char *math);
+bool is_tf32(const char *math);
+
 error_bound element_bound(const char *math, const problem *p);
 
 /* The most that the root mean square error may be, for inputs uniform in [-1, 1). */

@@ -1,6 +1,5 @@
 #include "gpu/candidate.h"
 
-#include <string.h>
 #include <strings.h>
 
 #include "core/names.h"
@@ -34,26 +33,26 @@ call_status call_library(const gpu *g, const device_operands *d) {
     return failed_if(status == RUNGS_SUCCESS ? NULL : rungs_last_error());
 }
 
-static call_status run_rung(const candidate *self, const gpu *g, const device_operands *d) {
+static call_status run_library(const candidate *self, const gpu *g, const device_operands *d) {
     MUST(rungs_set_kernel(g->rungs, self->name));
     return call_library(g, d);
 }
 
 static dispatch_info library_dispatch(const candidate *self, const gpu *g) {
-    dispatch_info taken = {self->math, rungs_last_kernel(g->rungs), rungs_last_plan(g->rungs)};
-    for (int i = 0; taken.kernel != NULL && rungs_kernel_name(i) != NULL; i++)
-        if (strcmp(rungs_kernel_name(i), taken.kernel) == 0) taken.math = rungs_kernel_math(i);
-    return taken;
+    const char *math = rungs_last_math(g->rungs);
+    return (dispatch_info){math != NULL ? math : self->math, rungs_last_kernel(g->rungs),
+                           rungs_last_plan(g->rungs)};
 }
 
-static const char *rung_unsupported(const candidate *self, const problem *p) {
+static const char *library_unsupported(const candidate *self, const problem *p) {
     (void)p;
     return rungs_check_support(self->name) == RUNGS_SUCCESS ? NULL : rungs_last_error();
 }
 
 static call_status run_cublas(const candidate *self, const gpu *g, const device_operands *d) {
-    const bool tf32 = strcmp(self->math, "tf32") == 0;
-    return failed_if(blas_product(g, d, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
+    const cublasMath_t mode =
+        is_tf32(self->math) ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH;
+    return failed_if(blas_product(g, d, mode));
 }
 
 bool is_cublas(const candidate *who) {
@@ -67,10 +66,13 @@ static const candidate cublas_tf32 = {
 
 candidate_list all_candidates(void) {
     candidate_list all = {.count = 0};
-    for (int i = 0; rungs_kernel_name(i) != NULL && i < MAX_CANDIDATES - 2; i++)
-        all.at[all.count++] =
-            (candidate){rungs_kernel_name(i), rungs_kernel_idea(i), rungs_kernel_math(i), run_rung,
-                        rung_unsupported,     library_dispatch};
+    for (int i = 0, rungs = 0; rungs_kernel_name(i) != NULL && i < MAX_CANDIDATES - 2; i++) {
+        candidate *c = &all.at[all.count++];
+        *c = (candidate){rungs_kernel_name(i), rungs_kernel_idea(i), rungs_kernel_math(i),
+                         run_library,          library_unsupported,  library_dispatch};
+        c->is_shaped = rungs_kernel_kind(i) == RUNGS_KIND_SHAPED;
+        c->rung = rungs_kernel_kind(i) == RUNGS_KIND_RUNG ? ++rungs : 0;
+    }
     all.at[all.count++] = baseline;
     all.at[all.count++] = cublas_tf32;
     return all;
@@ -93,12 +95,10 @@ static bool choose_named(const candidate_list *all, const char *names, candidate
 }
 
 void leave_out_shaped(candidate_list *list) {
-    for (int i = rungs_ladder_size(); strcmp(rungs_kernel_name(i), "auto") != 0; i++) {
-        int kept = 0;
-        for (int j = 0; j < list->count; j++)
-            if (strcmp(list->at[j].name, rungs_kernel_name(i)) != 0) list->at[kept++] = list->at[j];
-        list->count = kept;
-    }
+    int kept = 0;
+    for (int i = 0; i < list->count; i++)
+        if (!list->at[i].is_shaped) list->at[kept++] = list->at[i];
+    list->count = kept;
 }
 
 bool check_descriptors(const candidate_list *all, message *why) {

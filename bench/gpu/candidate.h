@@ -19,6 +19,8 @@ typedef struct candidate {
     /* How its latest call ran. May be left out. */
     dispatch_info (*last_dispatch)(const struct candidate *self, const gpu *g);
     const struct loaded_kernel *user; /* NULL unless it is a user's file */
+    int rung;                         /* its number on the ladder, from 1; 0 if it is no rung */
+    bool is_shaped;
 } candidate;
 
 enum { MAX_CANDIDATES = 64 };

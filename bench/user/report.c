@@ -183,12 +183,6 @@ void print_test_result(const user_kernel *k, const options *chosen) {
     }
 }
 
-static int rung_number(const row *r) {
-    for (int i = 0; i < rungs_ladder_size(); i++)
-        if (strcmp(rungs_kernel_name(i), r->who->name) == 0) return i + 1;
-    return 0;
-}
-
 static message with_speed(const row *r) {
     message text;
     explain(&text, "%s (%.3g)", r->who->name, tflops(&r->problem, r->timing.kernel_us.median));
@@ -205,7 +199,7 @@ static const row *nearest_rung(const row *mine, const row *rows, int count, doub
                                bool quicker) {
     const row *nearest = NULL;
     for (const row *r = rows; r < rows + count; r++) {
-        if (r->index != mine->index || r->verdict.outcome != OUTCOME_OK || rung_number(r) == 0 ||
+        if (r->index != mine->index || r->verdict.outcome != OUTCOME_OK || r->who->rung == 0 ||
             (time_of(r) < us) != quicker)
             continue;
         if (nearest == NULL || fabs(time_of(r) - us) < fabs(time_of(nearest) - us)) nearest = r;
@@ -224,8 +218,8 @@ static void print_neighbours(const row *mine, const row *rows, int count) {
     else if (above != NULL)
         print_item("ladder", "below %s, the slowest rung timed", with_speed(above).text);
     if (next != NULL)
-        print_item("try next", "rung %d, %s: %s (docs/ladder.md)", rung_number(next),
-                   next->who->name, next->who->idea);
+        print_item("try next", "rung %d, %s: %s (docs/ladder.md)", next->who->rung, next->who->name,
+                   next->who->idea);
 }
 
 void print_ranking(const user_kernel *k, const run_facts *run, const row *rows, int count) {

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "gpu/blas.h"
 
@@ -99,7 +98,7 @@ static void note_findings(const gpu *g, const device_operands *d, const check *c
     f->math = taken.math;
     f->rms_error = relative_error(found);
     f->worst_error = worst_error(found);
-    f->recomputed = strcmp(f->math, "split-fp16") == 0 ? share_recomputed(g, &d->problem) : NAN;
+    f->recomputed = has_guard(f->math) ? share_recomputed(g, &d->problem) : NAN;
 }
 
 static void forget_figures(findings *f) {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/math_class.h"
 #include "api/registry.h"
 
 const rungs_limits RUNGS_NO_LIMITS = {SIZE_MAX};
@@ -26,13 +27,6 @@ static rungs_choice plan_within(const rungs_kernel *kernel, const rungs_problem 
     return plan_for(kernel, problem, gpu, false);
 }
 
-static bool is_candidate(const rungs_kernel *kernel, const rungs_kernel *automatic,
-                         const rungs_gpu *gpu) {
-    if (kernel->estimate == NULL || rungs_missing(kernel, gpu) != NULL) return false;
-    if (strcmp(kernel->math, "fp64-sum") == 0) return gpu->fast_fp64;
-    return strcmp(kernel->math, "fp32") == 0 || strcmp(kernel->math, automatic->math) == 0;
-}
-
 static bool was_refused(const rungs_kernel *kernel, const rungs_limits *limits) {
     for (int i = 0; i < limits->refusals; i++)
         if (limits->refused[i] == kernel) return true;
@@ -45,7 +39,7 @@ rungs_choice rungs_choose(const rungs_kernel *requested, const rungs_problem *pr
     rungs_choice best = {rungs_last_resort(), .us = INFINITY};
     for (int i = 0; rungs_kernel_at(i) != NULL; i++) {
         const rungs_kernel *kernel = rungs_kernel_at(i);
-        if (!is_candidate(kernel, requested, gpu) || was_refused(kernel, limits)) continue;
+        if (!rungs_may_choose(requested, kernel, gpu) || was_refused(kernel, limits)) continue;
         const rungs_choice one = plan_within(kernel, problem, gpu, limits);
         if (one.us < best.us && one.workspace_bytes <= limits->most_workspace_bytes) best = one;
     }

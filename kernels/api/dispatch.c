@@ -123,7 +123,7 @@ rungs_status rungs_dispatch_product(rungs_handle handle, const rungs_kernel *req
             return launch_status(first_error, first_refused);
         cudaGetLastError();
     }
-    handle->last_kernel = d.choice.kernel->name;
+    handle->last_kernel = d.choice.kernel;
     handle->last_plan = d.choice.plan;
     return RUNGS_SUCCESS;
 }

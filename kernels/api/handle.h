@@ -12,7 +12,7 @@ struct rungs_context {
     cudaStream_t stream;
     rungs_math math;
     const rungs_kernel *kernel; /* NULL: the automatic one for the math */
-    const char *last_kernel;
+    const rungs_kernel *last_kernel;
     rungs_plan last_plan;
     bool was_col_major; /* the call was column-major, so its rows were the plan's columns */
     bool may_have_written;

@@ -51,6 +51,12 @@ const char *rungs_kernel_math(int index) {
     return exists(index) ? kernels[index]->math : NULL;
 }
 
+rungs_kind rungs_kernel_kind(int index) {
+    if (!exists(index)) return RUNGS_KIND_NONE;
+    if (rungs_is_automatic(kernels[index])) return RUNGS_KIND_AUTOMATIC;
+    return index < rungs_ladder_size() ? RUNGS_KIND_RUNG : RUNGS_KIND_SHAPED;
+}
+
 rungs_status rungs_find_kernel(const char *name, const rungs_kernel **kernel) {
     if (name == NULL) {
         *kernel = NULL;

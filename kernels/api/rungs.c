@@ -88,7 +88,11 @@ rungs_status rungs_count_recomputed(rungs_handle handle, uint64_t *counter) {
 }
 
 const char *rungs_last_kernel(rungs_handle handle) {
-    return handle != NULL ? handle->last_kernel : NULL;
+    return handle != NULL && handle->last_kernel != NULL ? handle->last_kernel->name : NULL;
+}
+
+const char *rungs_last_math(rungs_handle handle) {
+    return rungs_last_kernel(handle) != NULL ? handle->last_kernel->math : NULL;
 }
 
 int rungs_may_have_written(rungs_handle handle) {

@@ -164,6 +164,9 @@ RUNGS_API rungs_status rungs_count_recomputed(rungs_handle handle, uint64_t *cou
 /* The kernel that the handle's latest product ran; NULL if it failed or had nothing to multiply. */
 RUNGS_API const char *rungs_last_kernel(rungs_handle handle);
 
+/* That kernel's math class, such as "fp32"; NULL if there is no such kernel, or it names none. */
+RUNGS_API const char *rungs_last_math(rungs_handle handle);
+
 /* After a product that failed: 0 if C is certainly unchanged, so that the call can be retried. */
 RUNGS_API int rungs_may_have_written(rungs_handle handle);
 
@@ -183,8 +186,23 @@ RUNGS_API const char *rungs_kernel_name(int index);
 RUNGS_API const char *rungs_kernel_idea(int index);
 RUNGS_API const char *rungs_kernel_math(int index);
 
+typedef enum rungs_kind {
+    RUNGS_KIND_NONE = 0,     /* no kernel has that index */
+    RUNGS_KIND_RUNG = 1,     /* a rung of the ladder */
+    RUNGS_KIND_SHAPED = 2,   /* a kernel for particular shapes */
+    RUNGS_KIND_AUTOMATIC = 3 /* a choice among the others */
+} rungs_kind;
+RUNGS_API rungs_kind rungs_kernel_kind(int index);
+
+/* The strictest setting under which the library may choose the named math class. Needs no GPU. */
+RUNGS_API rungs_status rungs_math_setting(const char *name, rungs_math *setting);
+
 /* RUNGS_SUCCESS if the current GPU can run the named kernel. NULL asks for any kernel. */
 RUNGS_API rungs_status rungs_check_support(const char *name);
+
+/* RUNGS_SUCCESS if the library may choose the named math class on the current GPU, given its
+ * setting. RUNGS_UNSUPPORTED if the GPU is slow at that arithmetic, or runs no kernel with it. */
+RUNGS_API rungs_status rungs_check_math(const char *name);
 
 /* Of the library that is running, such as "0.1.0". */
 RUNGS_API const char *rungs_version(void);

@@ -14,7 +14,7 @@ CUBLAS_ALONE = BUILD / ("tests/client_gpu" if ON_GPU else "tests/client_cpu")
 CLIENT = CUBLAS_ALONE if ON_GPU else BUILD / "tests/client_cpu_with_drop_in"
 
 TAKEN = "taken, with FP32 or FP64 accumulators"
-SPLIT = "taken, by split-fp16"
+SPLIT = "taken, with fast math"
 OTHER_MATH = "passed: the math mode or compute type is not the default"
 OVERLAPS = "passed: C overlaps A or B"
 UNSUITED = "passed: Rungs is not known to be faster on this GPU"

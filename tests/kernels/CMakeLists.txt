@@ -2,6 +2,8 @@ add_c_tests(host api/arguments cost/cost)
 add_c_tests("cpu;gpu" api/api api/choice api/graphs api/recovery api/workspace ladder/products shaped/plans
                       split/guard)
 add_c_tests(gpu api/threads ladder/rms)
+add_c_tests(cpu api/math_classes)
+target_link_options(test_math_classes_cpu PRIVATE LINKER:--wrap=rungs_kernel_at)
 # It calls the kernels' launchers, which librungs.so does not export.
 target_sources(test_plans_gpu PRIVATE $<TARGET_OBJECTS:rungs>)
 add_subdirectory(blas)

@@ -266,6 +266,11 @@ static void test_default_kernels(void) {
     EXPECT(choose_candidates(NULL, &kernels, &why) && kernels.count == all_candidates().count - 1 &&
                strcmp(kernels.at[kernels.count - 1].name, "cublas") == 0,
            "all but cublas-tf32");
+    leave_out_shaped(&kernels);
+    const int rungs = rungs_ladder_size();
+    EXPECT(kernels.count == rungs + 3, "the ladder, the automatic two and cuBLAS");
+    for (int i = 0; i < kernels.count; i++)
+        EXPECT(kernels.at[i].rung == (i < rungs ? i + 1 : 0), kernels.at[i].name);
 }
 
 int main(void) {
