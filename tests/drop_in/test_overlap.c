@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "core/common.h"
+#include "core/overlap.h"
 #include "expect.h"
-#include "overlap.h"
 
 enum { FLOATS = 2048 };
 static float memory[FLOATS];

@@ -1,12 +1,11 @@
 /* The real cuBLAS, which the program has loaded for itself. */
-#ifndef DROP_IN_ORIGINAL_H
-#define DROP_IN_ORIGINAL_H
+#ifndef DROP_IN_CUBLAS_ORIGINAL_H
+#define DROP_IN_CUBLAS_ORIGINAL_H
 
 /* Of the drop-in's functions, only those that cuBLAS declares are exported. */
 #pragma GCC visibility push(default)
 #include <cublas_v2.h>
 #pragma GCC visibility pop
-#include <stdbool.h>
 
 /* The formatter cannot lay out a list of macro calls. */
 /* clang-format off */
@@ -28,11 +27,7 @@ typedef struct original {
 #undef POINTER_TO
 } original;
 
-/* A process may hold two copies of cuBLAS, and a handle suits only one. This gives the one that the
- * code at `caller` would reach without the drop-in. `major` is the version that it was linked with,
- * or 0 if that is not known. */
+/* The functions of the copy that find_cublas gives. */
 original find_original(const void *caller, int major);
-
-bool is_cublas_loaded(void);
 
 #endif

@@ -1,6 +1,6 @@
 /* What the environment asks of the drop-in. */
-#ifndef DROP_IN_SETTINGS_H
-#define DROP_IN_SETTINGS_H
+#ifndef DROP_IN_CORE_SETTINGS_H
+#define DROP_IN_CORE_SETTINGS_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* Counts what became of the products, and with RUNGS_REPORT=1 says so as the program ends. */
-#ifndef DROP_IN_REPORT_H
-#define DROP_IN_REPORT_H
+#ifndef DROP_IN_CORE_REPORT_H
+#define DROP_IN_CORE_REPORT_H
 
 typedef enum dispatch_result {
     TAKEN,

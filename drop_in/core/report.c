@@ -1,10 +1,10 @@
-#include "report.h"
+#include "core/report.h"
 
 #include <pthread.h>
 #include <stdio.h>
 
-#include "original.h"
-#include "settings.h"
+#include "core/loader.h"
+#include "core/settings.h"
 
 static const char *const descriptions[DISPATCH_RESULTS] = {
     [TAKEN] = "taken, with FP32 or FP64 accumulators",

@@ -1,4 +1,4 @@
-#include "handles.h"
+#include "cublas/handles.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static handle_state *known_state(cublasHandle_t handle) {
 
 /* Another thread may have added it first. */
 static handle_state *add_state(cublasHandle_t handle, const original *cublas) {
-    handle_state fresh = {handle, *cublas, .lock = PTHREAD_MUTEX_INITIALIZER};
+    handle_state fresh = {handle, *cublas, .backend.lock = PTHREAD_MUTEX_INITIALIZER};
     fresh.knows_context = rungs_current_context(&fresh.context) == cudaSuccess;
     pthread_mutex_lock(&list_lock);
     handle_state **link = link_to(handle);
@@ -52,7 +52,7 @@ void destroy_state(handle_state *state) {
     pthread_mutex_lock(&list_lock);
     *link_to(state->handle) = state->next;
     pthread_mutex_unlock(&list_lock);
-    rungs_destroy(state->rungs);
-    pthread_mutex_destroy(&state->lock);
+    rungs_destroy(state->backend.rungs);
+    pthread_mutex_destroy(&state->backend.lock);
     free(state);
 }

@@ -1,6 +1,6 @@
 /* Whether two batches of matrices have an element in common. Needs no GPU. */
-#ifndef DROP_IN_OVERLAP_H
-#define DROP_IN_OVERLAP_H
+#ifndef DROP_IN_CORE_OVERLAP_H
+#define DROP_IN_CORE_OVERLAP_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* The functions of cuBLAS that the drop-in stands in for, once a handle exists. */
-#include "serve.h"
+#include "cublas/serve.h"
 
 /* Declares `state` for the handle, and returns early unless its cuBLAS has the function `name`. */
 #define FIND_STATE(name)                                                                           \
@@ -13,8 +13,11 @@
     cublasStatus_t status;                                                                         \
     return serve(state, &call, &status) ? status : state->cublas.name(handle, __VA_ARGS__)
 
+/* Both list N, T and C in that order, and librungs refuses any other value. */
+#define OP(op) (rungs_op)(RUNGS_OP_N + (unsigned)(op))
+
 /* Every form gives these arguments the same names. */
-#define GEMM_ARGUMENTS transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc
+#define GEMM_ARGUMENTS OP(transa), OP(transb), m, n, k, alpha, A, lda, B, ldb, beta, C, ldc
 #define BATCH_ARGUMENTS batchCount, strideA, strideB, strideC
 #define TYPES .has_other_type = Atype != CUDA_R_32F || Btype != CUDA_R_32F || Ctype != CUDA_R_32F
 /* DEFAULT_TENSOR_OP only allows lower precision, which cuBLAS does not use for FP32 on Hopper. */
@@ -30,7 +33,7 @@
                         size m, size n, size k, const float *alpha, const float *A, size lda,      \
                         const float *B, size ldb, const float *beta, float *C, size ldc) {         \
         const product call = {GEMM_ARGUMENTS, .batch = 1};                                         \
-        SERVE_OR_PASS(name, GEMM_ARGUMENTS);                                                       \
+        SERVE_OR_PASS(name, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc);         \
     }
 BOTH_FORMS(SGEMM, cublasSgemm_v2)
 
@@ -39,7 +42,7 @@ BOTH_FORMS(SGEMM, cublasSgemm_v2)
                         const float *alpha, const float *A, size lda, const float *x, size incx,   \
                         const float *beta, float *y, size incy) {                                  \
         const product call = {.is_sgemv = true,                                                    \
-                              .transa = trans,                                                     \
+                              .transa = OP(trans),                                                 \
                               .m = m,                                                              \
                               .n = n,                                                              \
                               .k = 1,                                                              \

@@ -1,6 +1,7 @@
-#include "original.h"
+#include "core/loader.h"
 
 #include <dlfcn.h>
+#include <library_types.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +19,7 @@ static void *open_library_at(const void *address) {
 }
 
 static int major_version_in(void *library) {
-    __typeof__(cublasGetProperty) *get_property = NULL;
+    int (*get_property)(libraryPropertyType, int *) = NULL;
     *(void **)&get_property = dlsym(library, "cublasGetProperty");
     int major = 0;
     if (get_property != NULL) get_property(MAJOR_VERSION, &major);
@@ -85,12 +86,7 @@ static void *symbol_in_any(int major) {
 
 /* RTLD_NEXT alone would not do: it does not search libraries opened with RTLD_LOCAL, as Python
  * opens its extensions. The library is never closed, since its functions are kept. */
-original find_original(const void *caller, int major) {
+void *find_cublas(const void *caller, int major) {
     void *symbol = symbol_seen_from(caller, major);
-    void *cublas = open_library_at(symbol != NULL ? symbol : symbol_in_any(major));
-    original found = {0};
-    if (cublas == NULL) return found;
-#define LOOK_UP(name) *(void **)&found.name = dlsym(cublas, #name);
-    ORIGINAL_FUNCTIONS(LOOK_UP)
-    return found;
+    return open_library_at(symbol != NULL ? symbol : symbol_in_any(major));
 }

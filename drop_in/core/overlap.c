@@ -1,6 +1,6 @@
 /* Two elements coincide when a sum of steps times bounded indices equals the distance between the
  * matrices. NumPy's shares_memory poses the question in the same way. */
-#include "overlap.h"
+#include "core/overlap.h"
 
 #include <stdlib.h>
 

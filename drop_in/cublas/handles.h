@@ -1,23 +1,18 @@
 /* What the drop-in keeps beside each of the program's cuBLAS handles. */
-#ifndef DROP_IN_HANDLES_H
-#define DROP_IN_HANDLES_H
-
-#include <pthread.h>
+#ifndef DROP_IN_CUBLAS_HANDLES_H
+#define DROP_IN_CUBLAS_HANDLES_H
 
 #include "api/cuda_context.h"
-#include "original.h"
-#include "rungs.h"
+#include "core/product.h"
+#include "cublas/original.h"
 
 typedef struct handle_state {
     cublasHandle_t handle;
     original cublas;
     bool knows_context;
     rungs_cuda_context context;
+    backend backend;
     struct handle_state *next;
-
-    pthread_mutex_t lock; /* for the rest: threads may share a cuBLAS handle, but not one of ours */
-    rungs_handle rungs;   /* NULL until the GPU has been found suitable */
-    bool gpu_is_unsuited;
 } handle_state;
 
 /* For a handle that this copy of cuBLAS has just made. False if the host has no memory. */

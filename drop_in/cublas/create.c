@@ -1,7 +1,7 @@
 /* cublasCreate, which is watched to learn which copy of cuBLAS each handle belongs to. A program
  * asks for it by a symbol version that names a major version of cuBLAS, so there is one for each.
  */
-#include "handles.h"
+#include "cublas/handles.h"
 
 static cublasStatus_t create(cublasHandle_t *handle, const void *caller, int major) {
     const original cublas = find_original(caller, major);

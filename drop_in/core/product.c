@@ -1,0 +1,89 @@
+#include "core/product.h"
+
+#include "core/overlap.h"
+#include "core/settings.h"
+
+/* `rows` and `cols` are those after the transpose. */
+static strided_matrices matrices(const product *p, const void *first, rungs_op op, int64_t rows,
+                                 int64_t cols, int64_t ld, int64_t stride) {
+    const bool is_plain = op == RUNGS_OP_N;
+    return (strided_matrices){first, is_plain ? rows : cols, is_plain ? cols : rows, ld, p->batch,
+                              stride};
+}
+
+/* With a negative increment, a vector runs backwards through the same memory. */
+static strided_matrices vector(const void *first, int64_t length, int64_t increment) {
+    const int64_t step = increment < 0 && increment != INT64_MIN ? -increment : increment;
+    return (strided_matrices){first, 1, length, step, 1};
+}
+
+/* Such a call is undefined, but cuBLAS often gets it right, and programs have come to rely on that.
+ */
+static bool output_overlaps_input(const product *p) {
+    if (p->is_sgemv) {
+        const bool is_plain = p->transa == RUNGS_OP_N;
+        const strided_matrices y = vector(p->c, is_plain ? p->m : p->n, p->ldc);
+        return may_overlap(y, matrices(p, p->a, RUNGS_OP_N, p->m, p->n, p->lda, 0)) ||
+               may_overlap(y, vector(p->b, is_plain ? p->n : p->m, p->ldb));
+    }
+    const strided_matrices c = matrices(p, p->c, RUNGS_OP_N, p->m, p->n, p->ldc, p->stride_c);
+    return may_overlap(c, matrices(p, p->a, p->transa, p->m, p->k, p->lda, p->stride_a)) ||
+           may_overlap(c, matrices(p, p->b, p->transb, p->k, p->n, p->ldb, p->stride_b));
+}
+
+/* Rungs has been timed only on Hopper, and most of its lead there is from the FP64 tensor cores. */
+static rungs_status check_gpu(void) {
+    const rungs_status status = rungs_check_math("fp64-sum");
+    if (status != RUNGS_SUCCESS) note_error(rungs_last_error());
+    return status;
+}
+
+/* A cuBLAS handle stays on one device, so its suitability is settled once. Any other failure, such
+ * as no memory to load a kernel into, may not last. */
+static dispatch_result open_rungs(backend *b) {
+    if (b->rungs != NULL) return TAKEN;
+    const rungs_status status = b->gpu_is_unsuited ? RUNGS_UNSUPPORTED : check_gpu();
+    b->gpu_is_unsuited = status == RUNGS_UNSUPPORTED || status == RUNGS_NO_GPU;
+    if (b->gpu_is_unsuited) return UNSUITED_GPU;
+    if (status != RUNGS_SUCCESS || rungs_create(&b->rungs) != RUNGS_SUCCESS) return NOT_LAUNCHED;
+    rungs_set_math(b->rungs, current_settings()->math);
+    return TAKEN;
+}
+
+static rungs_status multiply(rungs_handle rungs, const product *p) {
+    const float alpha = *(const float *)p->alpha, beta = *(const float *)p->beta;
+    if (p->is_sgemv)
+        return rungs_sgemv(rungs, RUNGS_COL_MAJOR, p->transa, p->m, p->n, alpha, p->a, p->lda, p->b,
+                           p->ldb, beta, p->c, p->ldc);
+    return rungs_sgemm_strided_batched(rungs, RUNGS_COL_MAJOR, p->transa, p->transb, p->m, p->n,
+                                       p->k, alpha, p->a, p->lda, p->stride_a, p->b, p->ldb,
+                                       p->stride_b, beta, p->c, p->ldc, p->stride_c, p->batch);
+}
+
+static dispatch_result take(backend *b, const product *call, cudaStream_t stream) {
+    const dispatch_result opened = open_rungs(b);
+    if (opened != TAKEN) return opened;
+    rungs_set_stream(b->rungs, stream);
+    const rungs_status status = multiply(b->rungs, call);
+    if (status == RUNGS_SUCCESS) {
+        rungs_math needed = RUNGS_MATH_DEFAULT;
+        rungs_math_setting(rungs_last_math(b->rungs), &needed);
+        return needed == RUNGS_MATH_FAST ? TAKEN_WITH_FAST_MATH : TAKEN;
+    }
+    if (status == RUNGS_BAD_ARGUMENT) return BAD_ARGUMENT; /* cuBLAS has its own status for it */
+    note_error(rungs_last_error());
+    const bool needs_old_c = *(const float *)call->beta != 0.0f;
+    return needs_old_c && rungs_may_have_written(b->rungs) ? FAILED : NOT_LAUNCHED;
+}
+
+dispatch_result try_product(backend *b, const product *call, cudaStream_t stream) {
+    if (call->alpha == NULL || call->beta == NULL) return BAD_ARGUMENT;
+    const bool is_empty = call->m == 0 || call->n == 0 || call->k == 0 || call->batch == 0;
+    if (is_empty || *(const float *)call->alpha == 0.0f) return NO_PRODUCT;
+    if (call->m < 0 || call->n < 0 || call->k < 0 || call->batch < 0) return BAD_ARGUMENT;
+    if (output_overlaps_input(call)) return OVERLAPPING;
+    pthread_mutex_lock(&b->lock);
+    const dispatch_result result = take(b, call, stream);
+    pthread_mutex_unlock(&b->lock);
+    return result;
+}

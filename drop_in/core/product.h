@@ -1,0 +1,38 @@
+/* Running a product on Rungs, whichever of cuBLAS's functions it came through. */
+#ifndef DROP_IN_CORE_PRODUCT_H
+#define DROP_IN_CORE_PRODUCT_H
+
+#include <driver_types.h>
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "core/report.h"
+#include "rungs.h"
+
+/* A column-major, strided-batched product, whose arguments have not been checked. */
+typedef struct product {
+    rungs_op transa, transb;
+    int64_t m, n, k;
+    const void *alpha, *a;
+    int64_t lda;
+    const void *b;
+    int64_t ldb;
+    const void *beta;
+    void *c;
+    int64_t ldc;
+    int64_t batch, stride_a, stride_b, stride_c;
+    bool is_sgemv; /* then A is m x n, k is 1, b and c are x and y, and ldb and ldc their steps */
+    bool has_other_type, has_other_compute_type, has_other_algorithm; /* than cublasSgemm's */
+} product;
+
+/* The Rungs handle behind one of the program's handles. */
+typedef struct backend {
+    pthread_mutex_t lock; /* for the rest: threads may share a cuBLAS handle, but not one of ours */
+    rungs_handle rungs;   /* NULL until the GPU has been found suitable */
+    bool gpu_is_unsuited;
+} backend;
+
+/* For FP32 matrices, and scalars in host memory. Queues the product, or says why cuBLAS must. */
+dispatch_result try_product(backend *b, const product *call, cudaStream_t stream);
+
+#endif
