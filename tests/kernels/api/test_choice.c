@@ -24,13 +24,11 @@ static bool runs(const product_pair *pair, const char *name) {
 /* The kernel that the handle chooses, whose arithmetic must be one that the GPU is quick at. */
 static const char *exact_choice(const product_pair *pair) {
     MUST(pair_multiply(pair, handle));
-    int index = 0;
-    while (strcmp(rungs_kernel_name(index), rungs_last_kernel(handle)) != 0) index++;
     const bool fast_fp64 =
         supported("fp64-mma") && attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
-    const char *math = rungs_kernel_math(index);
+    const char *math = rungs_last_math(handle);
     EXPECT(strcmp(math, "fp32") == 0 || (fast_fp64 && strcmp(math, "fp64-sum") == 0), math);
-    return rungs_kernel_name(index);
+    return rungs_last_kernel(handle);
 }
 
 static void test_math(const product_pair *large, const product_pair *small) {

@@ -1,8 +1,8 @@
 /* Every kernel against a host loop, on integers, so that the right result is exact. */
 #include <stdlib.h>
 
+#include "example.h"
 #include "expect.h"
-#include "product_pair.h"
 #include "rungs_kernel.h"
 
 static rungs_handle handle;
@@ -11,12 +11,6 @@ static int index_of(const char *name) {
     int index = 0;
     while (strcmp(rungs_kernel_name(index), name) != 0) index++;
     return index;
-}
-
-static bool is_emulated(void) {
-    int sm_count = 0;
-    MUST(cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, 0));
-    return sm_count <= 2;
 }
 
 /* Tries the kernels from index `first` up to, but not including, `end`. */
@@ -99,7 +93,7 @@ static void try_other_routines(int kernels) {
     const int vector = index_of("matrix-vector");
     const problem cut_in_two = {
         {1, 1, 1}, .alpha = 1, .beta = 1, .routine = ROUTINE_BATCHED, .batch = RUNGS_MAX_BATCH + 2};
-    if (!is_emulated()) try_problem(&cut_in_two, index_of("stream-k"), kernels + 2);
+    if (!gpu_is_emulated()) try_problem(&cut_in_two, index_of("stream-k"), kernels + 2);
     const problem backwards = {
         {RUNGS_MAX_SIDE + 3, 1, 2}, .alpha = 1, .routine = ROUTINE_SGEMV, .incx = -2, .incy = -1};
     try_problem(&backwards, vector, vector + 1);
@@ -137,7 +131,7 @@ int main(void) {
     uint64_t state = 1;
     for (int i = 0; i < 40; i++) {
         const problem p = random_problem(&state, 160);
-        const bool few_vectors = p.size.m <= 8 || p.size.n <= 8 || !is_emulated();
+        const bool few_vectors = p.size.m <= 8 || p.size.n <= 8 || !gpu_is_emulated();
         try_problem(&p, 0, vector);
         try_problem(&p, few_vectors ? vector : vector + 1, kernels);
     }
