@@ -32,7 +32,7 @@ static bool chooses_extra(const example *e, const char *math, rungs_math setting
     MUST(rungs_set_math(handle, setting));
     MUST(pair_multiply(&e->pair, handle));
     const bool chosen = strcmp(rungs_last_kernel(handle), "extra") == 0;
-    if (chosen) EXPECT_TEXT(rungs_last_math(handle), math);
+    EXPECT(!chosen || rungs_last_math(handle) == math, "the class that its descriptor names");
     rungs_destroy(handle);
     extra.estimate = NULL;
     return chosen;
