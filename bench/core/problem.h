@@ -1,6 +1,6 @@
 /* One product to verify and time, and how its matrices lie in memory. */
-#ifndef BENCH_PROBLEM_H
-#define BENCH_PROBLEM_H
+#ifndef BENCH_CORE_PROBLEM_H
+#define BENCH_CORE_PROBLEM_H
 
 #include "core/distributions.h"
 
@@ -17,7 +17,7 @@ typedef struct problem {
     float alpha, beta;
     int pad;    /* floats added to each leading dimension, and between the matrices of a batch */
     int offset; /* floats by which each matrix is moved off its alignment */
-    input_family input;
+    input_distribution input;
     uint32_t seed;
     blas_routine routine;
     int batch;      /* how many products ROUTINE_BATCHED makes */
@@ -27,11 +27,11 @@ typedef struct problem {
 
 typedef enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_ROLES } matrix_role;
 
-/* Memory holds `matrices` matrices, `stride` apart, of `lines` runs of `length` floats, `ld` apart.
- * A line is a row of op(A), op(B) or C if `by_rows`, and otherwise a column. A vector is rows of
- * one float, which a negative increment stores `backwards`. */
+/* Memory holds `matrices` matrices, `stride` apart. If `by_rows`, each has `outer_size` rows of
+ * op(A), op(B) or C, which are `inner_size` floats long and `ld` apart; otherwise read columns for
+ * rows. A vector is rows of one float, which a negative increment stores `backwards`. */
 typedef struct storage {
-    int64_t lines, length, ld, matrices, stride;
+    int64_t outer_size, inner_size, ld, matrices, stride;
     bool by_rows, backwards;
 } storage;
 
@@ -57,12 +57,13 @@ message problem_and_input(const problem *p);
 /* The flags that make the same problem again. */
 message problem_flags(const problem *p);
 
-/* A seeded problem with sides up to `largest`, many of them on or beside a multiple of a tile. */
+/* A seeded problem with dimensions up to `largest`, many of them on or beside a multiple of a tile.
+ */
 problem random_problem(uint64_t *state, int largest);
 problem random_sgemv(uint64_t *state, int largest);
 problem random_batched(uint64_t *state, int largest, int largest_batch);
 
-/* Of a run of indices, half are plain products, a quarter SGEMV and a quarter batches. */
+/* Over consecutive indices, half are plain products, a quarter SGEMV and a quarter batches. */
 problem random_of_any_routine(uint64_t *state, int index, int largest, int largest_batch);
 
 #endif

@@ -1,6 +1,6 @@
 /* How much error a right result may have. docs/method.md gives the reasons. */
-#ifndef BENCH_TOLERANCE_H
-#define BENCH_TOLERANCE_H
+#ifndef BENCH_CORE_TOLERANCE_H
+#define BENCH_CORE_TOLERANCE_H
 
 #include <math.h>
 
@@ -18,6 +18,10 @@ message math_class_names(void);
 
 /* Whether the class stands in for FP32, and is not just a lower precision to compare with. */
 bool is_full_precision(const char *math);
+
+/* Whether its kernels have a range guard, which recomputes some outputs and counts them. */
+bool has_guard(const char *math);
+bool is_tf32(const char *math);
 
 error_bound element_bound(const char *math, const problem *p);
 

@@ -1,12 +1,12 @@
 /* One kernel on one problem: a row of the CSV, and of the table. */
-#ifndef BENCH_ROW_H
-#define BENCH_ROW_H
+#ifndef BENCH_REPORT_ROW_H
+#define BENCH_REPORT_ROW_H
 
 #include "timing/measure.h"
 #include "verify/verify.h"
 
 typedef struct row {
-    const contender *who;
+    const candidate *who;
     problem problem;
     verdict verdict;
     double baseline_rms_error;
@@ -25,7 +25,7 @@ typedef struct run_facts {
     const char *gpu_id;
 } run_facts;
 
-/* That of the kernel which really ran, for a contender that chooses among several. */
+/* The math class of the kernel that really ran, for a candidate that chooses among several. */
 static inline const char *row_math(const row *r) {
     return r->verdict.found.math != NULL ? r->verdict.found.math : r->who->math;
 }

@@ -1,10 +1,10 @@
 /* Standard streams that are closed, or cannot be written. */
-#ifndef BENCH_STANDARD_STREAMS_H
-#define BENCH_STANDARD_STREAMS_H
+#ifndef BENCH_REPORT_STANDARD_STREAMS_H
+#define BENCH_REPORT_STANDARD_STREAMS_H
 
 #include <stdbool.h>
 
-/* Otherwise the next file to be opened would take a closed stream's number, and its text. */
+/* Opens /dev/null on any that is closed, or the next file opened would get its descriptor. */
 void reserve_standard_streams(void);
 
 /* Whether all that was printed so far has left the process. */

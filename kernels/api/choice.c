@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/math_class.h"
 #include "api/registry.h"
 
 const rungs_limits RUNGS_NO_LIMITS = {SIZE_MAX};
@@ -26,13 +27,6 @@ static rungs_choice plan_within(const rungs_kernel *kernel, const rungs_problem 
     return plan_for(kernel, problem, gpu, false);
 }
 
-static bool is_candidate(const rungs_kernel *kernel, const rungs_kernel *automatic,
-                         const rungs_gpu *gpu) {
-    if (kernel->estimate == NULL || rungs_missing(kernel, gpu) != NULL) return false;
-    if (strcmp(kernel->math, "fp64-sum") == 0) return gpu->fast_fp64;
-    return strcmp(kernel->math, "fp32") == 0 || strcmp(kernel->math, automatic->math) == 0;
-}
-
 static bool was_refused(const rungs_kernel *kernel, const rungs_limits *limits) {
     for (int i = 0; i < limits->refusals; i++)
         if (limits->refused[i] == kernel) return true;
@@ -45,27 +39,27 @@ rungs_choice rungs_choose(const rungs_kernel *requested, const rungs_problem *pr
     rungs_choice best = {rungs_last_resort(), .us = INFINITY};
     for (int i = 0; rungs_kernel_at(i) != NULL; i++) {
         const rungs_kernel *kernel = rungs_kernel_at(i);
-        if (!is_candidate(kernel, requested, gpu) || was_refused(kernel, limits)) continue;
+        if (!rungs_may_choose(requested, kernel, gpu) || was_refused(kernel, limits)) continue;
         const rungs_choice one = plan_within(kernel, problem, gpu, limits);
         if (one.us < best.us && one.workspace_bytes <= limits->most_workspace_bytes) best = one;
     }
     return best;
 }
 
-rungs_choice rungs_choose_again(rungs_kept_choices *kept, const rungs_kernel *requested,
-                                const rungs_problem *problem, const rungs_gpu *gpu) {
-    const int64_t question[] = {
+rungs_choice rungs_choose_cached(rungs_choice_cache *cache, const rungs_kernel *requested,
+                                 const rungs_problem *problem, const rungs_gpu *gpu) {
+    const int64_t key[] = {
         (intptr_t)requested, problem->m,
         problem->n,          problem->k,
         problem->batch,      problem->transa + 2 * problem->transb + 4 * (problem->beta != 0.0f)};
     uint64_t hash = 0;
-    for (size_t i = 0; i < sizeof question / sizeof *question; i++)
-        hash = (hash + (uint64_t)question[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    struct rungs_kept_choice *place = &kept->at[(hash >> 56) % RUNGS_KEPT_CHOICES];
-    _Static_assert(sizeof question == sizeof place->question, "the whole question is kept");
-    if (memcmp(place->question, question, sizeof question) != 0) {
-        memcpy(place->question, question, sizeof question);
-        place->choice = rungs_choose(requested, problem, gpu, &RUNGS_NO_LIMITS);
+    for (size_t i = 0; i < sizeof key / sizeof *key; i++)
+        hash = (hash + (uint64_t)key[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    struct rungs_cached_choice *entry = &cache->at[(hash >> 56) % RUNGS_CACHED_CHOICES];
+    _Static_assert(sizeof key == sizeof entry->key, "the cache holds the whole key");
+    if (memcmp(entry->key, key, sizeof key) != 0) {
+        memcpy(entry->key, key, sizeof key);
+        entry->choice = rungs_choose(requested, problem, gpu, &RUNGS_NO_LIMITS);
     }
-    return place->choice;
+    return entry->choice;
 }

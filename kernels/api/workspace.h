@@ -9,8 +9,8 @@
 typedef struct rungs_workspace {
     void *supplied; /* by the caller, or NULL */
     size_t supplied_bytes;
-    rungs_stream_buffers *own;
-    bool was_used; /* for memory of its own or a graph's */
+    rungs_stream_buffers *buffers;
+    bool was_used; /* it has allocated a buffer, for a stream or for a graph */
 } rungs_workspace;
 
 typedef struct rungs_lease {

@@ -24,13 +24,11 @@ static bool runs(const product_pair *pair, const char *name) {
 /* The kernel that the handle chooses, whose arithmetic must be one that the GPU is quick at. */
 static const char *exact_choice(const product_pair *pair) {
     MUST(pair_multiply(pair, handle));
-    int index = 0;
-    while (strcmp(rungs_kernel_name(index), rungs_last_kernel(handle)) != 0) index++;
     const bool fast_fp64 =
         supported("fp64-mma") && attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
-    const char *math = rungs_kernel_math(index);
+    const char *math = rungs_last_math(handle);
     EXPECT(strcmp(math, "fp32") == 0 || (fast_fp64 && strcmp(math, "fp64-sum") == 0), math);
-    return rungs_kernel_name(index);
+    return rungs_last_kernel(handle);
 }
 
 static void test_math(const product_pair *large, const product_pair *small) {
@@ -116,14 +114,14 @@ int main(void) {
         return EXIT_NO_GPU;
     }
     MUST(rungs_create(&handle));
-    const int side = attribute(cudaDevAttrMultiProcessorCount) > 2 ? 2500 : 200;
+    const int dim = attribute(cudaDevAttrMultiProcessorCount) > 2 ? 2500 : 200;
     const product_pair large =
-        pair_create(&(problem){{side, side, side + 50}, .alpha = 1}, draw_fraction);
+        pair_create(&(problem){{dim, dim, dim + 50}, .alpha = 1}, draw_fraction);
     const product_pair small = pair_create(&(problem){{8, 8, 8}, .alpha = 1}, draw_fraction);
     test_math(&large, &small);
     test_plan_text();
     const product_pair deep =
-        pair_create(&(problem){{1, 3, 2000 * side / 10}, .alpha = 1}, draw_fraction);
+        pair_create(&(problem){{1, 3, 2000 * dim / 10}, .alpha = 1}, draw_fraction);
     test_same_bits(&deep, "matrix-vector");
     if (supported("sliced")) test_clusters();
     if (supported("split-fp16")) {

@@ -1,8 +1,8 @@
 /* Every kernel against a host loop, on integers, so that the right result is exact. */
 #include <stdlib.h>
 
+#include "example.h"
 #include "expect.h"
-#include "product_pair.h"
 #include "rungs_kernel.h"
 
 static rungs_handle handle;
@@ -11,12 +11,6 @@ static int index_of(const char *name) {
     int index = 0;
     while (strcmp(rungs_kernel_name(index), name) != 0) index++;
     return index;
-}
-
-static bool is_emulated(void) {
-    int multiprocessors = 0;
-    MUST(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-    return multiprocessors <= 2;
 }
 
 /* Tries the kernels from index `first` up to, but not including, `end`. */
@@ -37,8 +31,8 @@ static void try_problem(const problem *p, int first, int end) {
     pair_destroy(&pair);
 }
 
-/* Aligned or not, with each pair of transposes, whole slabs and partial ones, and a k that takes
- * every ring of stages round more than once. */
+/* Aligned or not, with each pair of transposes, whole tiles of k and partial ones, and a k that
+ * wraps around every pipeline more than once. */
 static void try_every_way_of_copying(int kernels) {
     for (int way = 0; way < 8; way++) {
         const problem p = {.size = {132, 136, 164},
@@ -53,19 +47,19 @@ static void try_every_way_of_copying(int kernels) {
     }
 }
 
-/* The top rungs pick their tiles by how many multiprocessors there are to fill. These shapes fall
- * just short of whole waves of each tile, and the last takes its blocks through several tiles. */
+/* The top rungs pick their tiles by how many SMs there are to fill. These shapes fall just short of
+ * whole waves of each tile, and the last takes its blocks through several tiles. */
 static void try_every_tile(int kernels) {
     const int first = index_of("warp-specialized");
     static const int tiles[][2] = {{128, 256}, {192, 128}, {128, 128},
                                    {64, 128},  {64, 64},   {384, 256}};
-    int multiprocessors = 0, down = 1;
-    MUST(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-    while ((down + 1) * (down + 1) <= multiprocessors) down++;
+    int sm_count = 0, down = 1;
+    MUST(cudaDeviceGetAttribute(&sm_count, cudaDevAttrMultiProcessorCount, 0));
+    while ((down + 1) * (down + 1) <= sm_count) down++;
     for (int i = 0; i < COUNT_OF(tiles); i++) {
         for (int way = 0; way < 2; way++) {
             const shape size = {down * tiles[i][0] - 4 + way,
-                                multiprocessors / down * tiles[i][1] - 4 + way, 70};
+                                sm_count / down * tiles[i][1] - 4 + way, 70};
             const problem p = {size,       .row_major = true,  .transa = way, .transb = way,
                                .alpha = 2, .beta = (float)way, .seed = i};
             try_problem(&p, first, kernels);
@@ -73,8 +67,8 @@ static void try_every_tile(int kernels) {
     }
 }
 
-/* The split packs a line from registers, then also from shared memory, then also from a second
- * read, as k grows. A long k also has its blocks keep pace from one tile to the next. */
+/* The split packs a row or column from registers, then also from shared memory, then also from a
+ * second read, as k grows. A long k also has its blocks keep pace from one tile to the next. */
 static void try_long_k(void) {
     const int split = index_of("split-fp16");
     static const shape sizes[] = {{9, 3, 4100}, {3, 9, 8300}, {3, 131, 2100}};
@@ -99,24 +93,24 @@ static void try_other_routines(int kernels) {
     const int vector = index_of("matrix-vector");
     const problem cut_in_two = {
         {1, 1, 1}, .alpha = 1, .beta = 1, .routine = ROUTINE_BATCHED, .batch = RUNGS_MAX_BATCH + 2};
-    if (!is_emulated()) try_problem(&cut_in_two, index_of("stream-k"), kernels + 2);
+    if (!gpu_is_emulated()) try_problem(&cut_in_two, index_of("stream-k"), kernels + 2);
     const problem backwards = {
         {RUNGS_MAX_SIDE + 3, 1, 2}, .alpha = 1, .routine = ROUTINE_SGEMV, .incx = -2, .incy = -1};
     try_problem(&backwards, vector, vector + 1);
 }
 
-/* The library cuts these into pieces, in the same way for every kernel. */
-static void try_long_sides(void) {
-    const int side = RUNGS_MAX_SIDE + 3;
+/* The library cuts these into chunks, in the same way for every kernel. */
+static void try_long_dims(void) {
+    const int dim = RUNGS_MAX_SIDE + 3;
     for (int way = 0; way < 4; way++) {
-        const problem p = {.size = {way / 2 ? side : 2, way / 2 ? 2 : side, 2},
+        const problem p = {.size = {way / 2 ? dim : 2, way / 2 ? 2 : dim, 2},
                            .row_major = true,
                            .transa = way % 2,
                            .transb = way % 2,
                            .alpha = 1,
                            .beta = 1};
         try_problem(&p, way / 2 ? 0 : 1,
-                    way / 2 ? 1 : 2); /* the rung whose blocks lie along the long side */
+                    way / 2 ? 1 : 2); /* the rung whose blocks lie along the long dimension */
     }
 }
 
@@ -132,12 +126,12 @@ int main(void) {
     try_every_tile(index_of("stream-k") + 1);
     try_long_k();
     try_thin_edges(kernels);
-    try_long_sides();
+    try_long_dims();
     try_other_routines(kernels);
     uint64_t state = 1;
     for (int i = 0; i < 40; i++) {
         const problem p = random_problem(&state, 160);
-        const bool few_vectors = p.size.m <= 8 || p.size.n <= 8 || !is_emulated();
+        const bool few_vectors = p.size.m <= 8 || p.size.n <= 8 || !gpu_is_emulated();
         try_problem(&p, 0, vector);
         try_problem(&p, few_vectors ? vector : vector + 1, kernels);
     }

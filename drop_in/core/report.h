@@ -1,28 +1,28 @@
 /* Counts what became of the products, and with RUNGS_REPORT=1 says so as the program ends. */
-#ifndef DROP_IN_REPORT_H
-#define DROP_IN_REPORT_H
+#ifndef DROP_IN_CORE_REPORT_H
+#define DROP_IN_CORE_REPORT_H
 
-typedef enum fate {
+typedef enum dispatch_result {
     TAKEN,
-    TAKEN_BY_SPLIT,
+    TAKEN_WITH_FAST_MATH,
     FAILED,
     /* The rest are reasons to pass a call to cuBLAS. */
     NOT_FP32,
     OTHER_MATH,
     OTHER_ALGORITHM,
     SCALARS_ON_DEVICE,
-    FEWER_MULTIPROCESSORS,
+    SM_COUNT_TARGET,
     NO_PRODUCT,
     BAD_ARGUMENT,
     OVERLAPPING,
     UNSUITED_GPU,
     NOT_LAUNCHED,
-    FATES
-} fate;
+    DISPATCH_RESULTS
+} dispatch_result;
 
-void count_call(fate which);
+void count_call(dispatch_result which);
 
-/* The library's own words for why it cannot run here. The first are kept. */
-void note_obstacle(const char *text);
+/* Keeps the first error from librungs, for the report. */
+void note_error(const char *text);
 
 #endif

@@ -1,20 +1,23 @@
 /* The functions of cuBLAS that the drop-in stands in for, once a handle exists. */
-#include "serve.h"
+#include "cublas/serve.h"
 
-/* Gives the exported function `of`, its handle's shadow, in which cuBLAS's own `name` exists. */
-#define FIND_SHADOW(name)                                                                          \
-    shadow *of = shadow_of(handle, __builtin_return_address(0));                                   \
-    if (of == NULL) return CUBLAS_STATUS_ALLOC_FAILED;                                             \
-    if (of->cublas.name == NULL) return CUBLAS_STATUS_NOT_INITIALIZED
+/* Declares `state` for the handle, and returns early unless its cuBLAS has the function `name`. */
+#define FIND_STATE(name)                                                                           \
+    handle_state *state = state_of(handle, __builtin_return_address(0));                           \
+    if (state == NULL) return CUBLAS_STATUS_ALLOC_FAILED;                                          \
+    if (state->cublas.name == NULL) return CUBLAS_STATUS_NOT_INITIALIZED
 
 /* The end of each product's function: Rungs does `call`, or cuBLAS gets the same arguments. */
 #define SERVE_OR_PASS(name, ...)                                                                   \
-    FIND_SHADOW(name);                                                                             \
+    FIND_STATE(name);                                                                              \
     cublasStatus_t status;                                                                         \
-    return serve(of, &call, &status) ? status : of->cublas.name(handle, __VA_ARGS__)
+    return serve(state, &call, &status) ? status : state->cublas.name(handle, __VA_ARGS__)
+
+/* Both list N, T and C in that order, and librungs refuses any other value. */
+#define OP(op) (rungs_op)(RUNGS_OP_N + (unsigned)(op))
 
 /* Every form gives these arguments the same names. */
-#define GEMM_ARGUMENTS transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc
+#define GEMM_ARGUMENTS OP(transa), OP(transb), m, n, k, alpha, A, lda, B, ldb, beta, C, ldc
 #define BATCH_ARGUMENTS batchCount, strideA, strideB, strideC
 #define TYPES .has_other_type = Atype != CUDA_R_32F || Btype != CUDA_R_32F || Ctype != CUDA_R_32F
 /* DEFAULT_TENSOR_OP only allows lower precision, which cuBLAS does not use for FP32 on Hopper. */
@@ -30,7 +33,7 @@
                         size m, size n, size k, const float *alpha, const float *A, size lda,      \
                         const float *B, size ldb, const float *beta, float *C, size ldc) {         \
         const product call = {GEMM_ARGUMENTS, .batch = 1};                                         \
-        SERVE_OR_PASS(name, GEMM_ARGUMENTS);                                                       \
+        SERVE_OR_PASS(name, transa, transb, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc);         \
     }
 BOTH_FORMS(SGEMM, cublasSgemm_v2)
 
@@ -39,7 +42,7 @@ BOTH_FORMS(SGEMM, cublasSgemm_v2)
                         const float *alpha, const float *A, size lda, const float *x, size incx,   \
                         const float *beta, float *y, size incy) {                                  \
         const product call = {.is_sgemv = true,                                                    \
-                              .transa = trans,                                                     \
+                              .transa = OP(trans),                                                 \
                               .m = m,                                                              \
                               .n = n,                                                              \
                               .k = 1,                                                              \
@@ -104,13 +107,13 @@ BOTH_FORMS(GEMM_EX, cublasGemmEx)
     }
 BOTH_FORMS(GEMM_BATCHED_EX, cublasGemmStridedBatchedEx)
 
-/* The shadow goes first, since another thread's next handle may get the same address. cuBLAS
- * crashes on a handle from before cudaDeviceReset, of which only a little host memory is left to
- * free. */
+/* The state is freed first, since another thread's next handle may get the same address. cuBLAS
+ * crashes on a handle from before cudaDeviceReset, so that one is skipped, which leaks only a
+ * little host memory. */
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
-    FIND_SHADOW(cublasDestroy_v2);
-    const original cublas = of->cublas;
-    const bool was_reset = of->knows_context && !rungs_context_exists(&of->context);
-    destroy_shadow(of);
+    FIND_STATE(cublasDestroy_v2);
+    const original cublas = state->cublas;
+    const bool was_reset = state->knows_context && !rungs_context_exists(&state->context);
+    destroy_state(state);
     return was_reset ? CUBLAS_STATUS_SUCCESS : cublas.cublasDestroy_v2(handle);
 }

@@ -1,12 +1,13 @@
-#include "original.h"
+#include "core/loader.h"
 
 #include <dlfcn.h>
+#include <library_types.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
 
 /* Every cuBLAS has this function, and the drop-in does not. */
-static const char LANDMARK[] = "cublasGetStream_v2";
+static const char MARKER_SYMBOL[] = "cublasGetStream_v2";
 
 static void *open_loaded(const char *path) {
     return path != NULL ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -18,29 +19,29 @@ static void *open_library_at(const void *address) {
 }
 
 static int major_version_in(void *library) {
-    __typeof__(cublasGetProperty) *get_property = NULL;
+    int (*get_property)(libraryPropertyType, int *) = NULL;
     *(void **)&get_property = dlsym(library, "cublasGetProperty");
     int major = 0;
     if (get_property != NULL) get_property(MAJOR_VERSION, &major);
     return major;
 }
 
-static void *landmark_in(void *scope, int major) {
-    if (major == 0) return dlsym(scope, LANDMARK);
+static void *symbol_in(void *scope, int major) {
+    if (major == 0) return dlsym(scope, MARKER_SYMBOL);
     char version[32];
     snprintf(version, sizeof version, "libcublas.so.%d", major);
-    return dlvsym(scope, LANDMARK, version);
+    return dlvsym(scope, MARKER_SYMBOL, version);
 }
 
-/* As the loader does, this prefers a cuBLAS that the whole process can see to the caller's own, if
- * their symbols have one version. */
-static void *landmark_seen_from(const void *caller, int major) {
+/* Like the dynamic loader, this prefers a cuBLAS in the global scope to the one that the caller
+ * links, if their symbol versions match. */
+static void *symbol_seen_from(const void *caller, int major) {
     void *library = open_library_at(caller);
-    if (library == NULL) return landmark_in(RTLD_DEFAULT, major);
-    void *own = landmark_in(library, major);
-    void *global = landmark_in(RTLD_DEFAULT, major != 0 ? major : major_version_in(library));
+    if (library == NULL) return symbol_in(RTLD_DEFAULT, major);
+    void *local = symbol_in(library, major);
+    void *global = symbol_in(RTLD_DEFAULT, major != 0 ? major : major_version_in(library));
     dlclose(library);
-    return global != NULL ? global : own;
+    return global != NULL ? global : local;
 }
 
 typedef struct search {
@@ -71,26 +72,21 @@ bool is_cublas_loaded(void) {
     return loaded_cublas(0) != NULL;
 }
 
-/* For a caller that a tail call has hidden. */
-static void *landmark_in_any(int major) {
-    void *landmark = NULL;
-    for (int i = 0; landmark == NULL && loaded_cublas(i) != NULL; i++) {
+/* For when a tail call has hidden the caller's address. */
+static void *symbol_in_any(int major) {
+    void *symbol = NULL;
+    for (int i = 0; symbol == NULL && loaded_cublas(i) != NULL; i++) {
         void *library = open_loaded(loaded_cublas(i));
         if (library == NULL) continue;
-        landmark = landmark_in(library, major);
+        symbol = symbol_in(library, major);
         dlclose(library);
     }
-    return landmark;
+    return symbol;
 }
 
-/* RTLD_NEXT alone would not do: Python keeps each extension's libraries out of its sight. The
- * library is never closed, since its functions are kept. */
-original find_original(const void *caller, int major) {
-    void *landmark = landmark_seen_from(caller, major);
-    void *cublas = open_library_at(landmark != NULL ? landmark : landmark_in_any(major));
-    original found = {0};
-    if (cublas == NULL) return found;
-#define LOOK_UP(name) *(void **)&found.name = dlsym(cublas, #name);
-    ORIGINAL_FUNCTIONS(LOOK_UP)
-    return found;
+/* RTLD_NEXT alone would not do: it does not search libraries opened with RTLD_LOCAL, as Python
+ * opens its extensions. The library is never closed, since its functions are kept. */
+void *find_cublas(const void *caller, int major) {
+    void *symbol = symbol_seen_from(caller, major);
+    return open_library_at(symbol != NULL ? symbol : symbol_in_any(major));
 }

@@ -1,0 +1,28 @@
+/* What the drop-in keeps beside each of the program's cuBLAS handles. */
+#ifndef DROP_IN_CUBLAS_HANDLES_H
+#define DROP_IN_CUBLAS_HANDLES_H
+
+#include "api/cuda_context.h"
+#include "core/product.h"
+#include "cublas/original.h"
+
+typedef struct handle_state {
+    cublasHandle_t handle;
+    original cublas;
+    bool knows_context;
+    rungs_cuda_context context;
+    backend backend;
+    struct handle_state *next;
+} handle_state;
+
+/* For a handle that this copy of cuBLAS has just made. False if the host has no memory. */
+bool register_handle(cublasHandle_t handle, const original *cublas);
+
+/* A handle whose cublasCreate bypassed the drop-in, as through dlsym, is registered here with the
+ * cuBLAS of its first caller. NULL if the host has no memory for that. */
+handle_state *state_of(cublasHandle_t handle, const void *caller);
+
+/* Waits for the products that are using its workspaces, and frees those too. */
+void destroy_state(handle_state *state);
+
+#endif
