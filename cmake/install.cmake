@@ -45,10 +45,9 @@ set_target_properties(rungs rungs_cublas installed_bench PROPERTIES BUILD_WITH_I
 install(TARGETS rungs_cublas installed_bench)
 install(FILES data/deepbench/LICENSE TYPE DOC RENAME deepbench-LICENSE) # sgemm-bench holds its shapes
 
-install(FILES scripts/setup.sh scripts/accuracy_charts.py scripts/chart_style.py scripts/charts.py
-              scripts/command.py scripts/compare.py scripts/pairs.py scripts/plot.py
-              scripts/results.py scripts/shape_charts.py scripts/table.py
-        DESTINATION ${scripts_folder})
+install(DIRECTORY python DESTINATION ${CMAKE_INSTALL_DATADIR}/rungs
+        FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
+install(FILES scripts/setup.sh DESTINATION ${scripts_folder})
 foreach(tool IN ITEMS compare plot)
   install(PROGRAMS scripts/${tool} DESTINATION ${scripts_folder})
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/package)

@@ -33,9 +33,9 @@ def needs(program):
 
 class Outside(InFolder):
     def execute(self, *command, status=0, **environment):
-        # CTest puts scripts/ on the path, where it would hide a module that the install lacks.
+        # CTest puts python/ on the path, where it would hide a module that the install lacks.
         folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        path = os.pathsep.join(x for x in folders if x and Path(x).resolve() != ROOT / "scripts")
+        path = os.pathsep.join(x for x in folders if x and Path(x).resolve() != ROOT / "python")
         return super().execute(*command, status=status, PYTHONPATH=path, **environment)
 
     def dynamic(self, file, tag):
@@ -128,7 +128,7 @@ class Contents(Installed):
             *(f"{LIB}/cmake/rungs/rungs-{name}.cmake" for name in package),
             "share/doc/rungs/deepbench-LICENSE",
         }
-        found = {name for name in self.files(self.prefix) if "share/rungs/scripts/" not in name}
+        found = {name for name in self.files(self.prefix) if "share/rungs/" not in name}
         self.assertEqual(found, expected)
 
     def test_shared_library_is_versioned_and_needs_only_the_c_library(self):

@@ -4,10 +4,9 @@ import os
 import random
 import signal
 import subprocess
-import sys
 import unittest
 
-from support import ROOT, InFolder
+from support import PYTHON, ROOT, InFolder
 
 USUAL = {
     "gpu": "Card A",
@@ -30,7 +29,7 @@ USUAL = {
     "command": "sweep",
     "detail": "",
 }
-SCRIPT = ROOT / "scripts/compare.py"
+COMPARE = (*PYTHON, "rungs.compare")
 
 
 def as_csv(rows, delimiter=","):
@@ -42,7 +41,7 @@ class Compare(InFolder):
     def compare(self, old, new, *flags, status=0):
         for name, rows in (("old.csv", old), ("new.csv", new)):
             self.write(name, as_csv(rows) if isinstance(rows, list) else rows)
-        return self.execute(sys.executable, SCRIPT, "old.csv", "new.csv", *flags, status=status)
+        return self.execute(*COMPARE, "old.csv", "new.csv", *flags, status=status)
 
     def test_slower_fails_and_faster_does_not(self):
         done = self.compare([{}], [{"median_us": 1050.5}], status=1)
@@ -137,7 +136,7 @@ class Compare(InFolder):
         recorded = [path for path in ROOT.glob("results/*/*.csv") if path.stem != "pytorch"]
         self.assertTrue(recorded)
         for path in recorded:
-            done = self.execute(sys.executable, SCRIPT, path, path)
+            done = self.execute(*COMPARE, path, path)
             self.assertRegex(done.stdout, r"^Rows matched: \d+ unchanged(, \d+ untimed)?\. ")
             self.assertEqual(done.stderr, "")
 
@@ -179,7 +178,7 @@ class Compare(InFolder):
             ("old.csv new.csv >/dev/full 2>&1", "^$"),
             ("old.csv none.csv 2>/dev/full", "^$"),
         ]:
-            shell = ("sh", "-c", f'"$@" {words}', "sh", sys.executable, SCRIPT)
+            shell = ("sh", "-c", f'"$@" {words}', "sh", *COMPARE)
             done = self.execute(*shell, status=2, PYTHONUNBUFFERED="")
             self.assertRegex(done.stderr, message)
             self.assertNotRegex(done.stderr, "Traceback|Exception")
@@ -189,19 +188,19 @@ class Compare(InFolder):
         reader, writer = os.pipe()
         os.close(reader)
         with os.fdopen(writer) as pipe:
-            command = [sys.executable, SCRIPT, path, path]
+            command = [*COMPARE, path, path]
             done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE)
         self.assertEqual((done.returncode, done.stderr), (-signal.SIGPIPE, b""))
 
     def test_a_missing_python_is_not_taken_for_a_slower_kernel(self):
         self.program("bin/python3", "exit 1")
         path = f"{self.folder}/bin:{os.environ['PATH']}"
-        done = self.execute(SCRIPT.with_suffix(""), "--help", status=2, PATH=path)
+        done = self.execute(ROOT / "scripts/compare", "--help", status=2, PATH=path)
         self.assertIn("needs python3", done.stderr)
 
     def test_a_name_that_the_locale_lacks(self):
         path = self.write("a.csv", as_csv([{}, {"kernel": "\u03b1", "outcome": "wrong"}]))
-        done = self.execute(sys.executable, SCRIPT, path, path, status=1, PYTHONIOENCODING="ascii")
+        done = self.execute(*COMPARE, path, path, status=1, PYTHONIOENCODING="ascii")
         self.assertIn("\u03b1 at", done.stdout)
 
     def test_rows_match_in_any_order(self):

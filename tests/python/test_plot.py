@@ -10,13 +10,13 @@ import unittest
 
 from matplotlib.text import Text
 
-import accuracy_charts
-import charts
-import shape_charts
-from chart_style import KNOWN_LOOKS, OTHER_LOOKS
-from results import read_results
-from support import ACCURACY_SAMPLE, HEADER, LIST_SAMPLE, ROOT, SAMPLE, InFolder
-from table import InputError
+from rungs.command import InputError
+from rungs.plots import accuracy, shapes, sweep
+from rungs.plots.style import KNOWN_LOOKS, OTHER_LOOKS
+from rungs.results.rows import read_results
+from support import ACCURACY_SAMPLE, HEADER, LIST_SAMPLE, PYTHON, SAMPLE, InFolder
+
+PLOT = (*PYTHON, "rungs.plot")
 
 
 def texts(figure):
@@ -37,30 +37,30 @@ class Charts(InFolder):
 
     def test_lines_hold_the_figures_and_leave_out_wrong_kernels(self):
         self.assertEqual(
-            lines(charts.throughput(self.results())),
+            lines(sweep.throughput(self.results())),
             {
                 "naive (fp32)": [0.5, 1.25],
                 "tiled (fp32), 1 wrong": [8.125, None],
                 "cuBLAS (fp32)": [40, 50],
             },
         )
-        speedups = lines(charts.speedup(self.results()))
+        speedups = lines(sweep.speedup(self.results()))
         self.assertEqual(speedups["naive (fp32)"], [0.0125, 0.025])
         self.assertEqual(speedups["cuBLAS (fp32)"], [1, 1])
 
     def test_cublas_alone_shows_its_measured_ratio(self):
         alone = self.results(f"{HEADER}\nCard A,cublas,fp32,col,N,N,9,9,9,ok,2,1.11")
-        self.assertEqual(lines(charts.speedup(alone))["cublas (fp32)"], [1.11])
+        self.assertEqual(lines(sweep.speedup(alone))["cublas (fp32)"], [1.11])
 
     def test_ladder(self):
-        figure = charts.ladder(self.results())
+        figure = sweep.ladder(self.results())
         self.assertEqual([bar.get_width() for bar in figure.axes[0].patches], [1.25, 0, 50])
         self.assertIn("wrong", texts(figure))
 
     def test_the_ladder_leaves_out_kernels_for_certain_shapes(self):
         row = "Card A,sliced,fp64-sum,col,N,N,4096,4096,4096,ok,25,0.5"
-        self.assertNotIn("sliced (fp64-sum)", texts(charts.ladder(self.results(SAMPLE + row))))
-        self.assertIn("sliced (fp64-sum)", texts(charts.ladder(self.results(f"{HEADER}\n{row}"))))
+        self.assertNotIn("sliced (fp64-sum)", texts(sweep.ladder(self.results(SAMPLE + row))))
+        self.assertIn("sliced (fp64-sum)", texts(sweep.ladder(self.results(f"{HEADER}\n{row}"))))
 
     def test_no_two_kernels_share_a_colour(self):
         colours = [colour for colour, _ in [*KNOWN_LOOKS.values(), *OTHER_LOOKS]]
@@ -68,7 +68,7 @@ class Charts(InFolder):
 
     def test_each_names_the_card_and_the_arithmetic_and_keeps_names_as_text(self):
         name = r"_my $\kernel{$"
-        for chart in charts.CHARTS.values():
+        for chart in sweep.CHARTS.values():
             shown = texts(chart(self.results(SAMPLE.replace("naive", name))))
             self.assertIn(f"{name} (fp32)", shown)
             self.assertTrue(any(text.endswith(" on Card A") for text in shown))
@@ -76,19 +76,19 @@ class Charts(InFolder):
     def test_two_runs_of_one_kernel_stay_apart(self):
         both = self.results(name="old.csv") + self.results(SAMPLE.replace("1.25", "2.5"), "new.csv")
         naive = {
-            label[-7:]: y for label, y in lines(charts.throughput(both)).items() if "naive" in label
+            label[-7:]: y for label, y in lines(sweep.throughput(both)).items() if "naive" in label
         }
         self.assertEqual(naive, {"old.csv": [0.5, 1.25], "new.csv": [0.5, 2.5]})
 
     def test_a_kernel_that_chooses_is_one_line(self):
         mixed = self.results(SAMPLE.replace("naive,fp32,col,N,N,4096", "naive,wide,col,N,N,4096"))
-        self.assertEqual(lines(charts.throughput(mixed))["naive (fp32, wide)"], [0.5, 1.25])
-        self.assertIn("naive (wide)", texts(charts.ladder(mixed)))
+        self.assertEqual(lines(sweep.throughput(mixed))["naive (fp32, wide)"], [0.5, 1.25])
+        self.assertIn("naive (wide)", texts(sweep.ladder(mixed)))
 
     def test_a_line_far_ahead_does_not_flatten_the_others(self):
-        self.assertEqual(len(charts.throughput(self.results()).axes), 1)
+        self.assertEqual(len(sweep.throughput(self.results()).axes), 1)
         ahead = self.results(SAMPLE + "Card A,fast,split-fp16,col,N,N,4096,4096,4096,ok,225,4.5")
-        whole, enlarged = (axes.get_ylim()[1] for axes in charts.throughput(ahead).axes)
+        whole, enlarged = (axes.get_ylim()[1] for axes in sweep.throughput(ahead).axes)
         self.assertTrue(whole > 225 and 50 < enlarged < 60, (whole, enlarged))
 
 
@@ -100,7 +100,7 @@ class ShapeCharts(InFolder):
         return {line.get_label(): line.get_xydata().tolist() for line in figure.axes[0].lines}
 
     def test_speedups_are_sorted_and_no_problem_hides_another(self):
-        figure = shape_charts.every_speedup(self.results())
+        figure = shapes.every_speedup(self.results())
         points = self.points(figure)
         self.assertEqual(points["thin (fp32): 2"], [[1, 0.5], [3, 4]])
         self.assertEqual(points["sliced (fp64-sum): 1"], [[2, 2]])
@@ -108,7 +108,7 @@ class ShapeCharts(InFolder):
         self.assertIn("auto (fp32, fp64-sum, split-fp16), 1 wrong", texts(figure))
 
     def test_summary(self):
-        shown = " ".join(" ".join(texts(shape_charts.every_speedup(self.results()))).split())
+        shown = " ".join(" ".join(texts(shapes.every_speedup(self.results()))).split())
         self.assertIn("1.59x geometric mean", shown)
         # In units of one product at 1 TFLOP/s: 4 + 1 + 3 * 8 / 2, against cuBLAS's 2 + 4 + 24.
         self.assertIn("1.76x on the total time", shown)
@@ -116,7 +116,7 @@ class ShapeCharts(InFolder):
         self.assertIn("0.50x 100x1x100 NN 2.00x 100x1x100 NN, batch of 8 4.00x", shown)
 
     def test_roofline(self):
-        points = self.points(shape_charts.roofline(self.results()))
+        points = self.points(shapes.roofline(self.results()))
         intensity = 20000 / (4 * 10200)
         self.assertEqual(points["sliced (fp64-sum): 1"], [[intensity, 2]])
         self.assertEqual(points["cuBLAS (fp32)"], [[intensity, y] for y in (0.5, 0.25, 1)])
@@ -124,20 +124,20 @@ class ShapeCharts(InFolder):
         self.assertEqual((on_slope, corner, level), (3 * left, [20, 60], 60))
 
     def test_roofline_says_what_may_pass_a_roof(self):
-        figure = shape_charts.roofline(self.results(LIST_SAMPLE.replace("wrong,,", "ok,99,3")))
+        figure = shapes.roofline(self.results(LIST_SAMPLE.replace("wrong,,", "ok,99,3")))
         self.assertRegex(
             " ".join(" ".join(texts(figure)).split()), "split-fp16 .* may pass the FP32 roof"
         )
 
     def test_roofline_invents_no_roofs(self):
-        figure = shape_charts.roofline(self.results(SAMPLE))
+        figure = shapes.roofline(self.results(SAMPLE))
         self.assertNotIn("roof", self.points(figure))
         self.assertTrue(any("peak_gbs" in text for text in texts(figure)))
 
     def test_names_stay_text_and_a_kernel_without_a_speed_is_shown(self):
         name = r"_my $\kernel{$"
         content = LIST_SAMPLE.replace("thin", name).replace("auto,split-fp16", "bad,split-fp16")
-        for chart in shape_charts.CHARTS.values():
+        for chart in shapes.CHARTS.values():
             shown = texts(chart(self.results(content)))
             self.assertIn(f"{name} (fp32): 2", shown)
             self.assertIn("bad (split-fp16), 1 wrong", shown)
@@ -148,7 +148,7 @@ class AccuracyCharts(InFolder):
         return read_results(self.write("in.csv", content))
 
     def test_error_against_k_has_a_panel_for_each_family(self):
-        figure = accuracy_charts.error_against_k(self.results())
+        figure = accuracy.error_against_k(self.results())
         self.assertEqual([axes.get_title("left") for axes in figure.axes], ["signed", "huge"])
         self.assertEqual([axes.get_title("right") for axes in figure.axes], ["", "wrong: rough"])
         self.assertEqual(list(figure.axes[0].lines[0].get_xdata()), [16, 64])
@@ -160,7 +160,7 @@ class AccuracyCharts(InFolder):
     def test_mostly_recomputed_results_are_ringed(self):
         header, *rows = ACCURACY_SAMPLE.splitlines()
         start = f"{header},recomputed\n{rows[0]},0.01\n{rows[4]},"
-        figure = accuracy_charts.error_against_k(self.results(start + "1"))
+        figure = accuracy.error_against_k(self.results(start + "1"))
         [rings] = figure.axes[0].collections
         self.assertEqual(rings.get_offsets().tolist(), [[64, 2.5e-7]])
         self.assertTrue(any("mostly recomputed" in text for text in texts(figure)))
@@ -168,7 +168,7 @@ class AccuracyCharts(InFolder):
             self.results(start + "7")
 
     def test_speed_against_error_leaves_out_wrong_results(self):
-        figure = accuracy_charts.speed_against_error(self.results())
+        figure = accuracy.speed_against_error(self.results())
         points = {tuple(point) for line in figure.axes[0].lines for point in line.get_xydata()}
         self.assertEqual(
             {point for point in points if not math.isnan(point[1])},
@@ -178,21 +178,19 @@ class AccuracyCharts(InFolder):
 
     def test_errors_of_any_size_can_be_drawn(self):
         for error in ("1e25", "1e308", "1e-323"):
-            figure = accuracy_charts.error_against_k(
-                self.results(ACCURACY_SAMPLE.replace("1e-07", error))
-            )
+            figure = accuracy.error_against_k(self.results(ACCURACY_SAMPLE.replace("1e-07", error)))
             self.assertIn("split (split-fp16)", texts(figure))
 
     def test_a_lone_exact_result_can_be_drawn(self):
         header, _, _, exact, *_ = ACCURACY_SAMPLE.splitlines()
-        for chart in accuracy_charts.CHARTS.values():
+        for chart in accuracy.CHARTS.values():
             shown = texts(chart(self.results(f"{header}\n{exact}")))
             self.assertTrue(any(text.startswith("split (split-fp16)") for text in shown))
 
 
 class Command(InFolder):
     def plot(self, *arguments, status=0):
-        return self.execute(sys.executable, ROOT / "scripts/plot.py", *arguments, status=status)
+        return self.execute(*PLOT, *arguments, status=status)
 
     def test_cards_get_plots_of_their_own(self):
         other = self.write("b.csv", SAMPLE.replace("Card A", "../Card B"))
@@ -200,7 +198,7 @@ class Command(InFolder):
         drawn = list(self.folder.rglob("*.png"))
         self.assertEqual(
             {str(path.relative_to(self.folder)) for path in drawn},
-            {f"plots/combined-card-{card}-{chart}.png" for card in "ab" for chart in charts.CHARTS},
+            {f"plots/combined-card-{card}-{chart}.png" for card in "ab" for chart in sweep.CHARTS},
         )
 
     def test_each_command_gets_its_own_charts(self):
@@ -208,8 +206,8 @@ class Command(InFolder):
         words = [path.stem.split("-") for path in self.folder.glob("*.png")]
         self.assertEqual(
             {(name[1], name[-1]) for name in words},
-            {("sweep", chart) for chart in charts.CHARTS}
-            | {("accuracy", chart) for chart in accuracy_charts.CHARTS},
+            {("sweep", chart) for chart in sweep.CHARTS}
+            | {("accuracy", chart) for chart in accuracy.CHARTS},
         )
 
     def drawn(self, content):
@@ -231,7 +229,7 @@ class Command(InFolder):
     def test_file_names_in_latin_1(self):
         paths = [self.write(os.fsdecode(name), LIST_SAMPLE) for name in (b"\xe9.csv", b"\xe8.csv")]
         done = subprocess.run(
-            [sys.executable, ROOT / "scripts/plot.py", *paths, "--out", paths[0].with_suffix("")],
+            [*PLOT, *paths, "--out", paths[0].with_suffix("")],
             env=os.environ | {"PYTHONIOENCODING": "utf-8:strict"},  # as in most locales
             capture_output=True,
         )
@@ -245,7 +243,7 @@ class Command(InFolder):
     def test_ctrl_c_ends_it_quietly(self):
         cards = "".join(SAMPLE.replace("Card A", f"Card {i}") for i in range(9))
         with subprocess.Popen(
-            [sys.executable, "-u", ROOT / "scripts/plot.py", self.write("a.csv", cards)],
+            [*PLOT, self.write("a.csv", cards)],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -256,7 +254,7 @@ class Command(InFolder):
 
     def test_a_full_disk_is_named_and_spoils_no_plot(self):
         earlier = self.write("a-throughput.png", "earlier")
-        plot = (sys.executable, "-B", ROOT / "scripts/plot.py", self.write("a.csv", SAMPLE))
+        plot = (sys.executable, "-B", *PLOT[1:], self.write("a.csv", SAMPLE))
         done = self.execute("sh", "-c", 'ulimit -f 1; "$@"', "sh", *plot, status=2)
         self.assertEqual(done.stderr, f"plot: cannot write {earlier}: File too large\n")
         self.assertEqual((earlier.read_bytes(), len([*self.folder.iterdir()])), (b"earlier", 2))

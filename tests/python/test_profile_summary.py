@@ -2,7 +2,7 @@
 
 import unittest
 
-from profile_summary import METRICS, read_launches, summarise
+from rungs.profile_summary import METRICS, read_launches, summarise
 
 STALL = "smsp__average_warps_issue_stalled_{}_per_issue_active.ratio"
 COLUMNS = [  # name, unit, value

@@ -5,9 +5,10 @@ import random
 import unittest
 from dataclasses import replace
 
-from results import Peaks, Shape, Speed, read_results
+from rungs.command import InputError
+from rungs.results.rows import Peaks, Shape, Speed, read_results
+from rungs.results.table import MAX_BYTES
 from support import ACCURACY_SAMPLE, HEADER, LIST_SAMPLE, ROOT, ROWS, SAMPLE, InFolder
-from table import MAX_BYTES, InputError
 
 
 class Reading(InFolder):

@@ -27,12 +27,11 @@ print(json.dumps(dict(gpu="Card A", torch_version="1", burst=ms, sustained=2 * m
 
 class TimePyTorch(InFolder):
     def run_script(self, flaw="", status=0, drop_in=BUILD / "librungs_cublas.so", rest="out.csv"):
-        script = (
-            shutil.copytree(ROOT / "scripts", self.folder, dirs_exist_ok=True) / "time_pytorch.py"
-        )
-        self.write("pytorch_workload.py", WORKLOAD)
+        python = shutil.copytree(ROOT / "python", self.folder / "python", dirs_exist_ok=True)
+        self.write("python/rungs/pytorch_workload.py", WORKLOAD)
+        script = [sys.executable, python, "rungs.time_pytorch"]
         settings = {"FLAW": flaw, "NVIDIA_TF32_OVERRIDE": "1"}
-        command = ["sh", "-c", f'exec "$@" {rest}', "sh", sys.executable, script, drop_in]
+        command = ["sh", "-c", f'exec "$@" {rest}', "sh", *script, drop_in]
         done = self.execute(*command, status=status, **settings)
         if not flaw:
             self.assertNotIn("Error", done.stderr)

@@ -1,9 +1,10 @@
 """The logic of the scripts that run, record and profile."""
 
 import os
+import shutil
 import unittest
 
-from support import ACCURACY_SAMPLE, HEADER, LIST_SAMPLE, SAMPLE, InCopy, read_rows
+from support import ACCURACY_SAMPLE, HEADER, LIST_SAMPLE, ROOT, SAMPLE, InCopy, read_rows
 
 CHARTS = ["ladder", "speedup", "throughput"]
 ACCURACY_CHARTS = ["error", "tradeoff"]
@@ -85,7 +86,9 @@ class Record(InCopy):
         self.write("torch.py", "raise ImportError")
         self.assertIn("needs PyTorch", self.execute("scripts/record", "new", status=1).stderr)
         self.write("torch.py", "")
-        self.write("scripts/time_pytorch.py", "import sys; open(sys.argv[2], 'w')")
+        (self.folder / "python").unlink()
+        shutil.copytree(ROOT / "python", self.folder / "python")
+        self.write("python/rungs/time_pytorch.py", "import sys; open(sys.argv[2], 'w')")
         self.execute("scripts/record", "new")
         recorded = self.folder / "results/new"
         self.assertEqual(

@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RUNGS_BUILD", ROOT / "build"))
+PYTHON = (sys.executable, ROOT / "python")  # followed by the name of a module
 EXIT_NO_GPU = 3
 # LD_PRELOAD cannot hold a path with spaces.
 PRELOAD = {
@@ -101,6 +102,7 @@ class InCopy(InFolder):
         shutil.copytree(ROOT / "scripts", self.folder / "scripts")
         with (self.folder / "scripts/setup.sh").open("a") as setup:
             setup.write("build_target() { :; }\n")
+        (self.folder / "python").symlink_to(ROOT / "python")
         (self.folder / "build").mkdir()
         (self.folder / "build/sgemm-bench").symlink_to(BUILD / "tests/sgemm-bench-cpu")
         self.write("results/card/sweep.csv", SAMPLE)

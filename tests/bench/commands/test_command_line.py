@@ -6,7 +6,7 @@ import subprocess
 import time
 import unittest
 
-from results import read_results
+from rungs.results.rows import read_results
 from support import BUILD, InFolder, read_rows
 
 REAL = BUILD / "sgemm-bench"

@@ -8,7 +8,7 @@ from statistics import median
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from chart_style import (
+from rungs.plots.style import (
     BASELINE_LABEL,
     SPECIALISTS,
     Charts,
@@ -20,7 +20,7 @@ from chart_style import (
     timed_shapes,
     without_baseline,
 )
-from results import Result, Shape, Speed
+from rungs.results.rows import Result, Shape, Speed
 
 ROUTINE_NAMES = {"sgemm": "SGEMM", "batched": "Batched SGEMM", "sgemv": "SGEMV"}
 CUBLAS_NAMES = {

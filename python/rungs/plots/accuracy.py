@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from chart_style import (
+from rungs.plots.style import (
     Charts,
     Series,
     add_legend,
@@ -17,8 +17,8 @@ from chart_style import (
     new_figure,
     shorten,
 )
-from results import Result, Shape
-from table import MAX_MAGNITUDE
+from rungs.results.rows import Result, Shape
+from rungs.results.table import MAX_MAGNITUDE
 
 PANELS_ACROSS = 5
 MOST_PANELS = 25

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from results import REQUIRED, Problem, Result, read_error, read_result, read_rows
-from table import InputError, Record
+from rungs.command import InputError
+from rungs.results.rows import REQUIRED, Problem, Result, read_error, read_result, read_rows
+from rungs.results.table import Record
 
 TIMING_COLUMNS = {"median_us", "cublas_us", "spread"}
 VERSIONS = {

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times an unmodified PyTorch program on cuBLAS and under the drop-in, and writes a CSV.
 
 An earlier file is replaced only if it is such a CSV, and only once the new one is whole.
@@ -21,7 +20,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from command import EXIT_TROUBLE, replace_file
+from rungs.command import EXIT_TROUBLE, replace_file
 
 WORKLOAD = Path(__file__).with_name("pytorch_workload.py")
 TIMINGS = {"burst": "a @ b", "sustained": "a @ b, sustained", "training": "MLP step"}

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Draws sgemm-bench's CSV files.
 
 A sweep gives throughput, speedup and the ladder. A list of shapes gives every shape's speedup, and
@@ -15,9 +14,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import command
-from results import Result, read_results
-from table import InputError
+from rungs import command
+from rungs.command import InputError
+from rungs.results.rows import Result, read_results
 
 COMMAND = os.environ.get("RUNGS_COMMAND", "plot")  # an install names it rungs-plot
 MAX_GROUPS = 32
@@ -78,13 +77,11 @@ def plot(files: list[Path], folder: Path) -> None:
     results = [result for path in files for result in read_results(path)]
     by_size, as_list = split_by_chart(results)
     # Late, so that --help and a bad file need no matplotlib.
-    import accuracy_charts
-    import charts
-    import shape_charts
+    from rungs.plots import accuracy, shapes, sweep
 
-    drawings = [(ending, group, shape_charts.CHARTS) for ending, group in with_endings(as_list)]
+    drawings = [(ending, group, shapes.CHARTS) for ending, group in with_endings(as_list)]
     for ending, group in with_endings(by_size):
-        chosen = accuracy_charts.CHARTS if group[0].is_accuracy else charts.charts_for(group)
+        chosen = accuracy.CHARTS if group[0].is_accuracy else sweep.charts_for(group)
         drawings.append((ending, group, chosen))
 
     stem = files[0].stem if len(files) == 1 else "combined"

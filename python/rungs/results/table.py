@@ -8,14 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from rungs.command import InputError
+
 MAX_BYTES = 64 << 20
 MAX_TITLE_LINES = 50
 MAX_MAGNITUDE = 1e30  # beyond any measurement, and ratios of two stay finite
 DELIMITERS = ",;\t|"
-
-
-class InputError(Exception):
-    """A fault in the user's file. The message says where and what."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Compares two of sgemm-bench's CSV files, and calls a change only where it is beyond the noise.
 
 Exit status: 0 all is well, 1 a row is slower, less accurate, broken or missing, 2 the files cannot
@@ -12,9 +11,9 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import command
-from pairs import MOST_DRIFT, Limits, Pair, Row, match
-from table import InputError
+from rungs import command
+from rungs.command import InputError
+from rungs.results.pairs import MOST_DRIFT, Limits, Pair, Row, match
 
 COMMAND = os.environ.get("RUNGS_COMMAND", "compare")  # an install names it rungs-compare
 LEAST_PERCENT = 3.0  # the samples of one run can agree more closely than two runs do

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from table import InputError, Record, decimal_mark, read_records
+from rungs.command import InputError
+from rungs.results.table import Record, decimal_mark, read_records
 
 REQUIRED = {"gpu", "kernel", "math", "m", "n", "k", "outcome", "tflops", "speedup"}
 FIGURES = ("tflops", "speedup", "rms_error")

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from results import Problem, Result, Shape, Speed
+from rungs.results.rows import Problem, Result, Shape, Speed
 
 BASELINE = "cublas"
 BASELINE_LABEL = "cuBLAS (fp32)"

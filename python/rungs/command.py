@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from table import InputError
-
 EXIT_TROUBLE = 2
+
+
+class InputError(Exception):
+    """A fault in the user's file. The message says where and what."""
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from chart_style import (
+from rungs.plots.style import (
     BASELINE_LABEL,
     Charts,
     Look,
@@ -25,7 +25,7 @@ from chart_style import (
     shorten,
     without_baseline,
 )
-from results import Peaks, Problem, Result, Speed
+from rungs.results.rows import Peaks, Problem, Result, Speed
 
 MOST_PANELS = 24
 WORST_NAMED = 6

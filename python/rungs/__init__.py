@@ -1,0 +1,1 @@
+"""Rungs' Python tools. Imports point one way: command.py, results/, plots/, then the commands."""

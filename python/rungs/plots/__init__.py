@@ -1,0 +1,1 @@
+"""The charts, which need matplotlib."""
