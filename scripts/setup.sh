@@ -37,8 +37,17 @@ at_least() {
     printf '%s\n' "$2" "$1" | sort --check=quiet --version-sort
 }
 
+has_utf16_mark() {
+    [[ $(od -An -tx1 -N2 -- "$1") == @(" ff fe"|" fe ff") ]]
+}
+
+# python_succeeds CODE: with the current folder off the import path, as Python 3.11's -P would do.
+python_succeeds() {
+    python3 -c "import sys; sys.path = [path for path in sys.path if path]; $1" 2>/dev/null
+}
+
 need_python() {
-    python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null ||
+    python_succeeds 'sys.exit(sys.version_info < (3, 10))' ||
         fail "this needs python3, version 3.10 or later"
 }
 
@@ -65,14 +74,15 @@ unlock() {
 pip_install() {
     local folder=$1 python=python3
     shift
-    if ! python3 -m pip --version >/dev/null 2>&1; then
-        python3 -m venv "$tools/pip" >/dev/null 2>&1 ||
+    if ! python3 "$root/python" pip --version >/dev/null 2>&1; then
+        python3 "$root/python" venv "$tools/pip" >/dev/null 2>&1 ||
             fail "fetching $* needs pip. On Debian or Ubuntu: sudo apt install python3-pip"
         python=$tools/pip/bin/python
     fi
     rm -rf "$folder"
-    PIP_ROOT_USER_ACTION=ignore "$python" -m pip install --quiet --disable-pip-version-check \
-        --no-warn-conflicts --only-binary :all: --target "$folder" "$@" >&2 ||
+    PIP_ROOT_USER_ACTION=ignore "$python" "$root/python" pip install --quiet \
+        --disable-pip-version-check --no-warn-conflicts --only-binary :all: \
+        --target "$folder" "$@" >&2 ||
         fail "could not fetch $*. Check the network, or install it yourself"
 }
 
@@ -99,8 +109,7 @@ fetch() {
 
 need_matplotlib() {
     need_python
-    python3 -c 'import sys, matplotlib; sys.exit(matplotlib.__version_info__ < (3, 7))' \
-        2>/dev/null && return
+    python_succeeds 'import matplotlib; sys.exit(matplotlib.__version_info__ < (3, 7))' && return
     local folder # compiled for one version of Python
     folder=matplotlib-$(python3 -c 'import sys; print(sys.implementation.cache_tag)')
     fetch "$folder" 'matplotlib>=3.7,<4'

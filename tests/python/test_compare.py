@@ -198,6 +198,12 @@ class Compare(InFolder):
         done = self.execute(ROOT / "scripts/compare", "--help", status=2, PATH=path)
         self.assertIn("needs python3", done.stderr)
 
+    def test_files_in_the_current_folder_shadow_no_module(self):
+        for name in ("csv.py", "runpy.py", "rungs/__init__.py"):
+            self.write(name, "raise SystemExit(9)")
+        path = self.write("a.csv", as_csv([{}]))
+        self.execute(ROOT / "scripts/compare", path, path, PYTHONPATH="")
+
     def test_a_name_that_the_locale_lacks(self):
         path = self.write("a.csv", as_csv([{}, {"kernel": "\u03b1", "outcome": "wrong"}]))
         done = self.execute(*COMPARE, path, path, status=1, PYTHONIOENCODING="ascii")
@@ -222,6 +228,9 @@ class Compare(InFolder):
         saved = f"My run\r\n\r\n{saved}".replace("1000,5", "1.000,5").encode("utf-16")
         done = self.compare([{}], saved, "--least", "0")
         self.assertEqual((done.stdout.split(":")[-1], done.stderr), (" +0.0%.\n", ""))
+
+    def test_a_stray_accent_in_the_detail_does_no_harm(self):
+        self.compare([{}], as_csv([{"detail": "r\u00e9p\u00e9t\u00e9"}]).encode("cp1252"))
 
     def test_refusals(self):
         for new, flags, cause in [

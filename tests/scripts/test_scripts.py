@@ -83,13 +83,15 @@ class Record(InCopy):
         }.items():
             self.program(name, script)
         self.execute("scripts/record", "new", "shape", status=2)
-        self.write("torch.py", "raise ImportError")
-        self.assertIn("needs PyTorch", self.execute("scripts/record", "new", status=1).stderr)
-        self.write("torch.py", "")
+        self.write("modules/torch.py", "raise ImportError")
+        path = f"{self.folder}/modules:{os.environ['PYTHONPATH']}"
+        refusal = self.execute("scripts/record", "new", status=1, PYTHONPATH=path)
+        self.assertIn("needs PyTorch", refusal.stderr)
+        self.write("modules/torch.py", "")
         (self.folder / "python").unlink()
         shutil.copytree(ROOT / "python", self.folder / "python")
         self.write("python/rungs/time_pytorch.py", "import sys; open(sys.argv[2], 'w')")
-        self.execute("scripts/record", "new")
+        self.execute("scripts/record", "new", PYTHONPATH=path)
         recorded = self.folder / "results/new"
         self.assertEqual(
             {path.stem for path in recorded.glob("*.csv")},
@@ -157,7 +159,7 @@ class RecordInParts(InCopy):
         mine = self.write("results/card/random.csv", "m,n,k\n1,2,3\n")
         self.assertIn("random.csv is not a result file", self.record("shapes", status=1))
         self.assertEqual(mine.read_text(), "m,n,k\n1,2,3\n")
-        mine.write_text(LIST_SAMPLE)
+        mine.write_text(LIST_SAMPLE, encoding="utf-16")
         self.record("shapes", status=0)
         self.assertEqual(mine.read_text(), SAMPLE)
 

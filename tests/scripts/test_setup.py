@@ -9,7 +9,7 @@ import unittest
 
 from support import BUILD, ROOT, InFolder
 
-# `python3 -m pip` finds this in the current folder. It installs a copy of wheel/, slowly if asked.
+# A stand-in for pip. It installs a copy of wheel/, slowly if asked.
 PIP = """
 import os, shutil, sys, time
 if "install" in sys.argv:
@@ -37,11 +37,13 @@ class WithStandIns(InFolder):
     def setUp(self):
         super().setUp()
         shutil.copytree(ROOT / "scripts", self.folder / "scripts")
-        self.write("pip.py", PIP)
+        (self.folder / "python").symlink_to(ROOT / "python")
+        self.write("modules/pip.py", PIP)
         self.write("wheel/file", "")
 
     def command(self, script):
         start = "set -euo pipefail; unset CUDACXX CUDAHOSTCXX; PATH=$PWD/bin:$PATH"
+        start += "; export PYTHONPATH=$PWD/modules"
         return ["bash", "-c", f"{start}; source scripts/setup.sh; {script}"]
 
     def shell(self, script, status=0):
@@ -58,6 +60,14 @@ class Tools(WithStandIns):
             self.program("bin/cmake", f"echo cmake version {version}")
             self.shell("need_cmake")
             self.assertEqual(self.fetches(), fetches)
+
+    def test_files_in_the_current_folder_shadow_no_module(self):
+        for name in ("matplotlib.py", "pip.py", "shutil.py"):
+            self.write(name, "open('shadowed', 'w')")
+        self.write("modules/matplotlib.py", "__version_info__ = (3, 6)")
+        self.shell("need_matplotlib")
+        self.assertFalse((self.folder / "shadowed").exists())
+        self.assertEqual(self.fetches(), ["matplotlib>=3.7,<4"])
 
     def test_ninja_does_not_stand_in_for_a_compiler(self):
         self.program("bin/ninja", "")
