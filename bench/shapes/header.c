@@ -66,8 +66,7 @@ static bool has_numbers_below(candidate *c) {
     const shape_columns columns = find_shape_columns(&c->names);
     span rest = c->below;
     for (int i = 0; i < LINES_TO_CONFIRM && take_cells(&rest, ' ', &c->row) == NULL; i++) {
-        bool numbers =
-            !has_cell(&c->row, "x") && !has_cell(&c->row, "\xC3\x97") && !has_cell(&c->row, "\xD7");
+        bool numbers = !has_cell(&c->row, "x") && !has_cell(&c->row, "\xC3\x97");
         for (int j = 0; j < 3; j++) numbers &= is_whole(cell_at(&c->row, columns.dimension[j]));
         if (numbers) return true;
     }

@@ -107,6 +107,11 @@ static bool read_table_or_list(reader *r) {
     return header.kind != HEADER_NONE ? read_table(r, header) : read_bare_list(r);
 }
 
+static const char *encoding_hint(span text, int line) {
+    for (int i = 1; i < line; i++) take_line(&text);
+    return is_utf8(take_line(&text)) ? "" : ". The line is not UTF-8. Save the file as UTF-8";
+}
+
 static bool parse_text(const char *source, const char *text, bool is_alone, reader r) {
     message *why = r.why, cause;
     r.why = &cause;
@@ -115,7 +120,9 @@ static bool parse_text(const char *source, const char *text, bool is_alone, read
     const bool is_log = is_trace(r.rest);
     const bool read = is_log ? read_trace(&r) : read_table_or_list(&r);
     note_stated(r.list, r.stated, source);
-    if (!read) return explain(why, "%s, line %d: %s", source_name(source).text, r.line, cause.text);
+    if (!read)
+        return explain(why, "%s, line %d: %s%s", source_name(source).text, r.line, cause.text,
+                       encoding_hint(span_of(text), r.line));
     if (is_alone ? r.list->count > 0 : r.rows > 0) return true;
     /* Some of a program's processes make no product, and still leave a log. */
     if (is_alone || !(is_log || is_blank(text)))

@@ -5,10 +5,9 @@
 #include "shapes/columns.h"
 #include "shapes/number.h"
 
-/* Also the multiplication sign, in UTF-8 and in Windows-1252. */
+/* Also the multiplication sign. */
 static bool take_times(span *text) {
-    return take_text(text, "x") || take_text(text, "X") || take_text(text, "\xC3\x97") ||
-           take_text(text, "\xD7");
+    return take_text(text, "x") || take_text(text, "X") || take_text(text, "\xC3\x97");
 }
 
 int split_mnk(span text, span parts[3]) {

@@ -22,8 +22,7 @@ static int64_t append_digits(int64_t value, span digits) {
 static int take_separator(span *text) {
     if (take_text(text, ",")) return ',';
     if (take_text(text, ".")) return '.';
-    if (take_text(text, "'") || take_text(text, "\xE2\x80\x99") || take_text(text, "\x92"))
-        return '\'';
+    if (take_text(text, "'") || take_text(text, "\xE2\x80\x99")) return '\'';
     return !is_empty(*text) && *text->at != '\t' && take_space(text) ? ' ' : 0;
 }
 

@@ -7,6 +7,7 @@
 #include "shapes/formats.h"
 #include "shapes/mnk.h"
 #include "shapes/survey.h"
+#include "shapes/text_file.h"
 
 /* A name that may mean something else, and counts only over values of the right kind. */
 typedef struct alias {
@@ -142,6 +143,18 @@ static bool check_repeated_names(reader *r, const draft *d) {
     return true;
 }
 
+/* A stray byte in its name must not hide an optional column. */
+static bool check_undecoded_names(reader *r, const draft *d) {
+    for (int i = 0; i < d->names->count; i++) {
+        const keyword word = keyword_of(d->names->at[i]);
+        const field f = field_named(span_of(word.text));
+        if (f != FIELDS && !(d->given & 1u << f) && !is_utf8(d->names->at[i]))
+            return explain(r->why, "the column %s may be meant as %s", quoted(d->names->at[i]).text,
+                           field_name(f));
+    }
+    return true;
+}
+
 static bool is_named_like_storage(span name) {
     const keyword word = keyword_of(name);
     return is_any(word, TRANSPOSE_OF("a") " " TRANSPOSE_OF("b")) ||
@@ -202,7 +215,7 @@ bool read_schema(reader *r, const cells *names, char delimiter, schema *s) {
         if (!is_ours) name_ignored(r, &d);
     }
     r->stated |= d.given;
-    const bool is_clear = read && check_repeated_names(r, &d);
+    const bool is_clear = read && check_repeated_names(r, &d) && check_undecoded_names(r, &d);
     free(tallies);
     return is_clear;
 }

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Beyond ASCII: no-break, narrow no-break and thin, a byte-order mark where files were joined, and
- * Windows-1252's no-break. */
+/* Beyond ASCII: no-break, narrow no-break and thin, and a byte-order mark where files were joined.
+ */
 static const char *const spaces[] = {
-    " ", "\t", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xEF\xBB\xBF", "\xA0"};
+    " ", "\t", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xEF\xBB\xBF"};
 
 span span_of(const char *text) {
     return (span){text, text + strlen(text)};

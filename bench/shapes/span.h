@@ -1,4 +1,4 @@
-/* A piece of a shape file's text, which is UTF-8 or Windows-1252. */
+/* A view of part of a shape file's text, which is UTF-8. */
 #ifndef BENCH_SHAPES_SPAN_H
 #define BENCH_SHAPES_SPAN_H
 

@@ -7,6 +7,7 @@
 #include "shapes/columns.h"
 #include "shapes/mnk.h"
 #include "shapes/number.h"
+#include "shapes/text_file.h"
 
 /* So many values show what a column holds. A count must be one in every row. */
 enum { SAMPLE = 200 };
@@ -33,9 +34,11 @@ span transposes_in_label(span label) {
     return span_of("");
 }
 
+/* A number that is not UTF-8 passes here, so that it is refused and its column not ignored. */
 static bool is_count(span cell, bool decimal_comma) {
     int64_t value = 0;
-    return parse_whole(cell, decimal_comma, &value) == NULL && value >= 1 && value <= MAX_CALLS;
+    if (parse_whole(cell, decimal_comma, &value) == NULL) return value >= 1 && value <= MAX_CALLS;
+    return starts_with_digit(cell) && !is_utf8(cell);
 }
 
 static void add_value(tally *t, span cell, bool decimal_comma) {

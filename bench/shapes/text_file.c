@@ -38,37 +38,41 @@ static bool check_format(const bytes *content, message *why) {
     return !starts_with(content, "\x1F\x8B") || explain(why, "is compressed. Unpack it first");
 }
 
-/* NULL for any other encoding. Without a mark, digits and line ends give UTF-16 away: every second
- * byte of theirs is 0. */
-static const char *utf16_kind(const bytes *content) {
-    if (starts_with(content, "\xFF\xFE")) return "UTF-16LE";
-    if (starts_with(content, "\xFE\xFF")) return "UTF-16BE";
-    const size_t sample = content->count < 4096 ? content->count : 4096;
-    size_t zeros[2] = {0, 0};
-    for (size_t i = 0; i < sample; i++) zeros[i % 2] += content->at[i] == 0;
-    if (zeros[0] + zeros[1] <= sample / 8) return NULL;
-    return zeros[1] > zeros[0] ? "UTF-16LE" : "UTF-16BE";
+/* Into new memory, which is to be freed even on failure. */
+static bool convert_to_utf8(const char *encoding, bytes from, bytes *to) {
+    size_t room = from.count + from.count / 2;
+    char *text = allocate_array(room + 1, 1), *end = text;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    const bool is_open = (intptr_t)converter != -1;
+    const bool whole =
+        is_open && iconv(converter, &from.at, &from.count, &end, &room) != (size_t)-1;
+    if (is_open) iconv_close(converter);
+    *to = (bytes){text, end - text};
+    return whole;
+}
+
+bool is_utf8(span text) {
+    bytes copy;
+    const bool valid =
+        convert_to_utf8("UTF-8", (bytes){(char *)text.at, text.end - text.at}, &copy);
+    free(copy.at);
+    return valid;
 }
 
 static bool decode(bytes *content, message *why) {
-    const char *encoding = utf16_kind(content);
-    if (encoding == NULL) return true;
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1) return explain(why, "is %s, which iconv lacks here", encoding);
-    bytes from = *content;
-    size_t room = from.count / 2 * 3;
-    char *text = allocate_array(room + 1, 1), *end = text;
-    const bool whole = iconv(converter, &from.at, &from.count, &end, &room) != (size_t)-1;
-    iconv_close(converter);
-    free(content->at);
-    *content = (bytes){text, end - text};
+    if (!starts_with(content, "\xFF\xFE") && !starts_with(content, "\xFE\xFF")) return true;
+    const bytes utf16 = *content;
+    const bool whole = convert_to_utf8("UTF-16", utf16, content);
+    free(utf16.at);
     return whole ||
-           explain(why, "is not text, or is UTF-16 that is damaged or cut short. %s", SHARED_TRACE);
+           explain(why, "is UTF-16 that is damaged or cut short, or that iconv lacks here");
 }
 
 static bool tidy(bytes *content, message *why) {
     if (memchr(content->at, 0, content->count) != NULL)
-        return explain(why, "is not text in UTF-8, UTF-16 or a Windows code page: it has a NUL. %s",
+        return explain(why,
+                       "has NUL bytes, like UTF-32, or UTF-16 with no byte-order mark. Save it as "
+                       "UTF-8. %s",
                        SHARED_TRACE);
     char *to = content->at;
     for (const char *from = to, *end = from + content->count; from < end; from++) {

@@ -2,12 +2,15 @@
 #ifndef BENCH_SHAPES_TEXT_FILE_H
 #define BENCH_SHAPES_TEXT_FILE_H
 
-#include "core/common.h"
+#include "shapes/span.h"
 
 enum { MAX_FILE_MIB = 256 };
 
-/* The text of a file or a pipe, to be freed, with every line ending in LF alone. UTF-16 becomes
- * UTF-8, and other bytes stay as they are. On failure NULL, and `why` continues the file's name. */
+/* The text of a file or a pipe, to be freed, with every line ending in LF alone. UTF-16 with a
+ * byte-order mark becomes UTF-8. Any other file is taken as UTF-8 unchecked, so that a stray byte
+ * matters only where it is read. On failure NULL, and `why` continues the file's name. */
 char *read_text_file(const char *path, message *why);
+
+bool is_utf8(span text);
 
 #endif

@@ -20,7 +20,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from rungs.command import EXIT_TROUBLE, replace_file
+from rungs.command import EXIT_TROUBLE, InputError, replace_file
+from rungs.results.table import read_text
 
 WORKLOAD = Path(__file__).with_name("pytorch_workload.py")
 TIMINGS = {"burst": "a @ b", "sustained": "a @ b, sustained", "training": "MLP step"}
@@ -29,7 +30,7 @@ IGNORED = re.compile(r"LD_PRELOAD|RUNGS_|CUBLAS|.*TF32|DISABLE_ADDMM")
 WITHOUT_LT = {"DISABLE_ADDMM_CUDA_LT": "1"}  # or linear layers would go to cuBLASLt
 MOST_ERROR = 4 * 4096**0.5 * 2**-24  # as in the benchmark's RMS check; TF32 has 20 times this
 MOST_LOSS_ERROR = 2**-20  # at any step, as a share of the first loss: some ten roundings of it
-KNOWN_BY = {b"gpu", b"torch_version", b"work", b"median_ms"}  # the columns that mark its CSV
+KNOWN_BY = {"gpu", "torch_version", "work", "median_ms"}  # the columns that mark its CSV
 
 Figures = dict[str, Any]
 
@@ -125,6 +126,14 @@ def is_stream(path: Path) -> bool:
     return is_descriptor or path.is_fifo() or path.is_char_device()
 
 
+def is_empty_or_ours(path: Path) -> bool:
+    try:
+        lines = read_text(path).lower().strip().splitlines()
+    except InputError:
+        return False
+    return not lines or set(re.findall(r"\w+", lines[0])) >= KNOWN_BY
+
+
 def check_replaceable(path: Path) -> None:
     if path.is_block_device():
         refuse(f"{path} is a disk")
@@ -133,10 +142,8 @@ def check_replaceable(path: Path) -> None:
     tempfile.TemporaryFile(dir=path.resolve().parent).close()
     if not path.exists():
         return
-    with path.open("r+b") as file:
-        start = file.read(4096).strip()
-    header = re.split(b"[\r\n]", start)[0].replace(b"\0", b"").lower()  # UTF-16 has NULs
-    if start and not set(re.findall(rb"\w+", header)) >= KNOWN_BY:
+    path.open("r+b").close()
+    if not is_empty_or_ours(path):
         refuse(f"{path} is not a CSV of this script's, so it is not replaced. Give another name")
 
 

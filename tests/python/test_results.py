@@ -29,7 +29,7 @@ class Reading(InFolder):
         chance, clean = random.Random(1), self.read(SAMPLE)
         for _ in range(300):
             delimiter, mark, group = chance.choice(
-                [",.,", ";,.", ";,\u00a0", "\t.,", "\t, ", ";.'"]
+                [",.,", ";,\u2019", ";,\u00a0", "\t.,", "\t, ", ";.'"]
             )
             order = chance.sample(range(12), 12)
             lines = chance.choice([[], ["My results", ""], [f"sep={delimiter}"]])
@@ -44,8 +44,27 @@ class Reading(InFolder):
                 )
                 lines += chance.choice([[], [], [""], [delimiter * 11]])
             text = chance.choice(["\n", "\r\n", "\r"]).join(lines)
-            encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+            encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+            text = "\ufeff" * (encoding == "utf-16-be") + text
             self.assertEqual(self.read(text.encode(encoding)), clean, (encoding, text))
+
+    def test_a_stray_accent_in_a_title_a_comment_or_an_ignored_column(self):
+        rows = [f"{row},\u00e9t\u00e9" for row in ROWS]
+        text = "\n".join(["R\u00e9sultats", f"{HEADER},N\u00b0", "# voil\u00e0", *rows])
+        self.assertEqual(self.read(text.encode("cp1252")), self.read(SAMPLE))
+
+    def test_what_utf_8_cannot_explain_is_named(self):
+        for text, encoding, cause in [
+            (SAMPLE, "utf-16-le", "UTF-16 with no byte-order mark"),
+            (SAMPLE, "utf-16-be", "UTF-16 with no byte-order mark"),
+            (SAMPLE, "utf-32", "UTF-32"),
+            (SAMPLE.replace("tiled", "pav\u00e9"), "cp1252", "line 3: kernel is not UTF-8"),
+            (SAMPLE.replace("4096", "4\u00a0096"), "cp1252", "line 4: m is not UTF-8"),
+            (SAMPLE.replace("tflops", "tflops\u00a0"), "cp1252", "named tflops.*not UTF-8"),
+            (LIST_SAMPLE.replace("calls", "calls\u00a0"), "cp1252", "calls is not UTF-8"),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex(InputError, f"{cause}.*as UTF-8"):
+                self.read(text.encode(encoding))
 
     def test_errors(self):
         clean = self.read(ACCURACY_SAMPLE)
@@ -160,6 +179,12 @@ class Reading(InFolder):
             (SAMPLE.replace("8.125", "8,125"), "line 3: more cells"),
             (SAMPLE.replace("0.5", '"0,5"'), 'line 2: tflops is "0,5"'),
             (SAMPLE.replace("4096,ok", "40.5,ok"), "line 4: k is"),
+            (SAMPLE.replace("1000", "1.02E+03"), "line 2: m is .* may have been rounded"),
+            (SAMPLE.replace("1000", "1.000"), "line 2: m is .* ambiguous"),
+            (SAMPLE.replace("1000", "024"), "line 2: m is .* leading zero"),
+            (SAMPLE.replace("1000", "9" * 5000), "line 2: m is .* from 1 to 2000000000"),
+            (f"{HEADER},pad\n{ROWS[0]},1.02E+03", "line 2: pad is .* may have been rounded"),
+            (SAMPLE.encode("utf-16")[:-1], "UTF-16 .* cut short"),
             (SAMPLE.replace("wrong", "so-so"), "line 5: outcome"),
             (ACCURACY_SAMPLE.replace("1e-07", "-1"), 'line 2: rms_error is "-1"'),
             (ACCURACY_SAMPLE.replace("1e-07", "e"), 'line 2: rms_error is "e"'),

@@ -52,6 +52,8 @@ class OwnFile(InCopy):
         ]:
             self.write("k.cu", text)
             self.assertRegex(self.errors("check", "k.cu", status=2), f"(?s){cause}")
+        self.write("k.cu", self.TEMPLATE.encode("utf-16-le"))
+        self.assertIn("Save it as UTF-8", self.errors("check", "k.cu", status=2))
         self.assertIn(
             "no such file", self.errors("none.cu", "9", status=2, script="scripts/profile")
         )

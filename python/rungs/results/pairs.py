@@ -154,7 +154,7 @@ def read_row(record: Record, path: Path, mark: str) -> Row:
     timing = read_timing(record, mark) if result.speed else None
     error = read_error(record, mark) if result.speed else None
     known = {what: value for what, value in circumstances.items() if value}
-    return Row(result, timing, error, record.text("detail"), known)
+    return Row(result, timing, error, record.cells.get("detail", ""), known)
 
 
 Key = tuple[str, Problem]

@@ -1,7 +1,7 @@
 """The rows of sgemm-bench's CSV. docs/benchmark.md describes the columns."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ REQUIRED = {"gpu", "kernel", "math", "m", "n", "k", "outcome", "tflops", "speedu
 FIGURES = ("tflops", "speedup", "rms_error")
 OUTCOMES = ("ok", "wrong", "failed", "unsupported", "skipped")
 ROUTINES = ("sgemm", "batched", "sgemv")
+# The largest values that the benchmark can write.
+MAX_DIMENSION, MAX_BATCH, MAX_INCREMENT, MAX_CALLS = 2 * 10**9, 10**8, 10**6, 10**18
 
 
 class Shape(NamedTuple):
@@ -129,41 +131,30 @@ def read_settings(record: Record, is_accuracy: bool) -> tuple[str, ...]:
             settings.append(f"{value} {column}")
     if record.text("load").lower() == "sustained":
         settings.append("sustained load")
-    for column, usual in (("alpha", 1), ("beta", 0), ("pad", 0), ("offset", 0)):
+    for column, usual in (("alpha", 1), ("beta", 0)):
         if (number := read_number(record, column, usual)) != usual:
             settings.append(f"{column} {number:g}")
+    for column in ("pad", "offset"):
+        if floats := record.integer(column, 0, MAX_DIMENSION, default=0):
+            settings.append(f"{column} {floats}")
     return tuple(settings)
 
 
-def read_whole(record: Record, column: str, mark: str) -> int:
-    number = record.positive(column, mark)
-    if not number.is_integer() or number >= 1 << 63:
-        raise record.refuse(column, "a whole number")
-    return int(number)
+def read_increment(record: Record, column: str) -> int:
+    if increment := record.integer(column, -MAX_INCREMENT, MAX_INCREMENT, default=1):
+        return increment
+    raise record.refuse(column, "a whole number other than 0")
 
 
-def read_count(record: Record, column: str, mark: str) -> int:
-    return read_whole(record, column, mark) if record.text(column) else 1
-
-
-def read_increment(record: Record, column: str, mark: str) -> int:
-    text = record.text(column) or "1"
-    backwards = text[0] in "-\u2212"
-    size = replace(record, cells={column: text[backwards:]}).unsigned(column, mark)
-    if not size or not size.is_integer():
-        raise record.refuse(column, "a whole number other than 0")
-    return -int(size) if backwards else int(size)
-
-
-def read_form(record: Record, mark: str) -> Form:
-    batch = read_count(record, "batch", mark)
+def read_form(record: Record) -> Form:
+    batch = record.integer("batch", 1, MAX_BATCH, default=1)
     routine = record.text("routine").lower() or ("batched" if batch > 1 else "sgemm")
     if routine not in ROUTINES:
         raise record.refuse("routine", f"one of {', '.join(ROUTINES)}")
     if batch > 1 and routine != "batched":
         raise record.refuse("batch", f"1 for {routine}")
     transposes = record.text("transa") + record.text("transb") * (routine != "sgemv")
-    incx, incy = (read_increment(record, column, mark) for column in ("incx", "incy"))
+    incx, incy = (read_increment(record, column) for column in ("incx", "incy"))
     return Form(routine, record.text("layout").lower(), transposes.upper(), batch, incx, incy)
 
 
@@ -222,9 +213,9 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
         record.text("kernel"),
         record.text("chosen") or record.text("kernel"),
         record.text("math"),
-        Problem(Shape(*(read_whole(record, c, mark) for c in "mnk")), read_form(record, mark)),
+        Problem(Shape(*(record.integer(c, 1, MAX_DIMENSION) for c in "mnk")), read_form(record)),
         read_number(record, "beta", 0) != 0,
-        read_count(record, "calls", mark),
+        record.integer("calls", 1, MAX_CALLS, default=1),
         outcome,
         speed,
         read_peaks(record, mark),

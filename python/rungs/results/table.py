@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rungs.command import InputError
+from rungs.results.integers import parse_whole
 
 MAX_BYTES = 64 << 20
 MAX_TITLE_LINES = 50
 MAX_MAGNITUDE = 1e30  # beyond any measurement, and ratios of two stay finite
 DELIMITERS = ",;\t|"
+UNDECODED = re.compile("[\udc80-\udcff]")  # the bytes that were not UTF-8
+SAVE_AS_UTF_8 = "Save the file as UTF-8"
 
 
 @dataclass(frozen=True)
@@ -21,19 +24,31 @@ class Record:
     where: str
     cells: dict[str, str]
     header: list[str]
-    ambiguous: frozenset[str]  # names that two columns have, over different values
+    delimiter: str
+    faults: dict[str, str]  # by column. They matter only if that column is read
 
     def ends_before(self, column: str) -> bool:
         return column not in self.cells and column in self.header
 
     def text(self, column: str) -> str:
-        if column in self.ambiguous:
-            raise InputError(f"{self.where}: two columns are named {column}, and they differ")
-        return self.cells.get(column, "")
+        if column in self.faults:
+            raise InputError(f"{self.where}: {self.faults[column]}")
+        return " ".join(self.cells.get(column, "").split())
 
     def refuse(self, column: str, allowed: str) -> InputError:
         found = self.text(column)[:60]
         return InputError(f'{self.where}: {column} is "{found}", but must be {allowed}')
+
+    def integer(self, column: str, least: int, most: int, default: int | None = None) -> int:
+        if not (text := self.text(column)) and default is not None:
+            return default
+        try:
+            value = parse_whole(self.cells.get(column, ""), decimal_comma=self.delimiter == ";")
+        except ValueError as fault:
+            raise InputError(f'{self.where}: {column} is "{text[:60]}", which {fault}') from None
+        if not least <= value <= most:
+            raise self.refuse(column, f"from {least} to {most}")
+        return value
 
     def positive(self, column: str, decimal_mark: str) -> float:
         value = self.unsigned(column, decimal_mark)
@@ -73,20 +88,19 @@ def read_text(path: Path) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path}: a workbook or an archive. Save it as CSV")
 
-    encoding = "utf-8-sig"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    is_utf_16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+        text = data.decode("utf-16") if is_utf_16 else data.decode("utf-8", "surrogateescape")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: UTF-16 that is damaged or cut short") from error
+    if "\0" in text:
+        cause = "has NUL bytes, like UTF-32, or UTF-16 with no byte-order mark"
+        raise InputError(f"{path}: {cause}. {SAVE_AS_UTF_8}")
     return text.replace("\ufeff", "").rstrip("\x1a")
 
 
 def tidy(cells: list[str]) -> list[str]:
-    return [" ".join(cell.split()) for cell in cells]
+    return [cell.strip() for cell in cells]
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
@@ -126,12 +140,12 @@ def split(
 
 
 def as_names(cells: list[str]) -> list[str]:
-    return [cell.lower().replace(" ", "_") for cell in cells]
+    return ["_".join(cell.lower().split()) for cell in cells]
 
 
 def find_header(path: Path, lines: list[str], required: set[str]) -> tuple[int, str]:
     """The header's index among the lines, and its delimiter."""
-    fewest_missing = required
+    fewest_missing, nearest = required, ""
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
         for delimiter in DELIMITERS:
             try:
@@ -141,14 +155,25 @@ def find_header(path: Path, lines: list[str], required: set[str]) -> tuple[int, 
             missing = required - set(as_names(cells))
             if not missing:
                 return index, delimiter
-            fewest_missing = min(fewest_missing, missing, key=len)
-    raise InputError(f"{path}: no column named {', '.join(sorted(fewest_missing))}")
+            if len(missing) < len(fewest_missing):
+                fewest_missing, nearest = missing, line
+    hint = f". The header is not UTF-8. {SAVE_AS_UTF_8}" if UNDECODED.search(nearest) else ""
+    raise InputError(f"{path}: no column named {', '.join(sorted(fewest_missing))}{hint}")
 
 
-def make_record(where: str, names: list[str], cells: list[str]) -> Record:
+def make_record(where: str, names: list[str], cells: list[str], delimiter: str) -> Record:
     named = list(zip(names, cells, strict=False))
     last = dict(named)
-    return Record(where, last, names, frozenset(name for name, cell in named if cell != last[name]))
+    faults = {}
+    for name, cell in named:
+        if cell != last[name]:
+            faults[name] = f"two columns are named {name}, and they differ"
+        elif not (name + cell).isascii() and UNDECODED.search(name + cell):
+            # A stray byte in its name must not hide an optional column.
+            column = UNDECODED.sub("", name)
+            if column == name or column not in last:
+                faults[column] = f"{column} is not UTF-8. {SAVE_AS_UTF_8}"
+    return Record(where, last, names, delimiter, faults)
 
 
 def records_above(path: Path, lines: list[str], delimiter: str) -> Iterator[Record]:
@@ -156,7 +181,7 @@ def records_above(path: Path, lines: list[str], delimiter: str) -> Iterator[Reco
     *above, names = (cells_of(line, delimiter) for line in lines)
     for number, cells in enumerate(above, 1):
         if any(cells) and not cells[0].startswith("#"):
-            yield make_record(f"{path}, line {number}", as_names(names), cells)
+            yield make_record(f"{path}, line {number}", as_names(names), cells, delimiter)
 
 
 def read_records(path: Path, required: set[str], is_row: Callable[[Record], bool]) -> list[Record]:
@@ -173,5 +198,5 @@ def read_records(path: Path, required: set[str], is_row: Callable[[Record], bool
         elif any(cells[len(names) :]):
             raise InputError(f"{where}: more cells than the header has names")
         elif any(cells) and not cells[0].startswith("#"):
-            records.append(make_record(where, names, cells))
+            records.append(make_record(where, names, cells, delimiter))
     return records

@@ -27,8 +27,7 @@ class WithShapes(InFolder):
 
 class Files(WithShapes):
     def test_encodings_and_line_ends(self):
-        forms = [("cp1252", "")]
-        forms += [(e, bom) for e in ("utf-8", "utf-16-le", "utf-16-be") for bom in ("", "\ufeff")]
+        forms = [("utf-8", ""), *((e, "\ufeff") for e in ("utf-8", "utf-16-le", "utf-16-be"))]
         for encoding, bom in forms:
             for line_end in ("\n", "\r\n", "\r"):
                 with self.subTest(encoding=encoding, bom=bom, line_end=line_end):
@@ -39,12 +38,37 @@ class Files(WithShapes):
                     bad = self.write("b", (text + "d;1;2;x;N").encode(encoding))
                     self.assertIn('b, line 7: k is "x"', self.refusal(bad))
 
+    def test_a_stray_accent_in_a_title_a_comment_or_an_ignored_column(self):
+        for text in [
+            SHEET.replace("\u00a0", "").replace("Name", "N\u00b0") + "# voil\u00e0\n",
+            "Gr\u00f6\u00dfen\n1760x16x32 # \u00e9t\u00e9\n8x8x8\n",
+        ]:
+            rows = self.listed(self.write("a", text.encode("cp1252")))
+            self.assertEqual([row["m"] for row in rows], ["1760", "8"])
+
+    def test_what_utf_8_cannot_explain_is_named(self):
+        for text, encoding, cause in [
+            (SHEET, "utf-16-le", "UTF-16 with no byte-order mark"),
+            (SHEET, "utf-16-be", "UTF-16 with no byte-order mark"),
+            (SHEET, "utf-32", "UTF-32"),
+            (SHEET, "cp1252", "line 4: m is .*not UTF-8"),
+            ("1\u00d72\u00d73", "cp1252", "line 1: .*not UTF-8"),
+            ("m;n;k\n1\u2019760;2;3", "cp1252", "line 2: m is .*not UTF-8"),
+            ("m\u00a0;n;k\n1;2;3", "cp1252", "line 1: .*not UTF-8"),
+            ("m;n;k;batch\u00a0\n1;2;3;4", "cp1252", "line 1: .*batch.*not UTF-8"),
+            ("m;n;k;count\n1;2;3;4\u00a0000", "cp1252", "line 2: calls is .*not UTF-8"),
+        ]:
+            with self.subTest(text=text, encoding=encoding):
+                said = self.refusal(self.write("a", text.encode(encoding)))
+                self.assertRegex(said, f"{cause}.*Save (it|the file) as UTF-8")
+        self.assertNotIn("UTF-8", self.refusal(self.write("a", "m,n,k\n1,2,\u00e9")))
+
     def test_what_is_not_a_text_file(self):
         for content, cause in {
             b"": "is empty",
             b"PK\x03\x04\x14\0": "Save it as CSV",
             b"\x1f\x8b\x08\0": "is compressed",
-            b"\x7fELF" + bytes(100): "is not text",
+            b"\x7fELF" + bytes(100): "has NUL bytes",
             "m,n,k\n1,2,34".encode("utf-16")[:-1]: "cut short",
         }.items():
             self.assertRegex(self.refusal(self.write("a.csv", content)), f"a.csv: .*{cause}")
