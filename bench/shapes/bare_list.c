@@ -14,32 +14,32 @@ static bool take_quotes(span *text) {
 }
 
 /* The comma of 64x64x16,384 could also end the shape. That of 1,024 could not. */
-static bool has_doubtful_comma(span side) {
-    return find_text(side, ",") != NULL && find_text(side, ",0") == NULL;
+static bool has_ambiguous_comma(span dimension) {
+    return find_text(dimension, ",") != NULL && find_text(dimension, ",0") == NULL;
 }
 
 static bool read_shape(reader *r, span item, const char *order) {
     const bool in_quotes = take_quotes(&item);
-    span sides[3];
-    const int count = split_mnk(item, sides);
+    span dimensions[3];
+    const int count = split_mnk(item, dimensions);
     /* A space cannot end a shape, since it may be for thousands. */
-    if (count >= 5 && find_text(sides[2], " ") != NULL)
+    if (count >= 5 && find_text(dimensions[2], " ") != NULL)
         return explain(r->why, "%s is not MxNxK. Put commas between shapes, not just spaces",
                        quoted(item).text);
     if (count != 3)
         return explain(r->why, "%s is not MxNxK, and no header above it names columns m, n and k",
                        quoted(item).text);
-    if (!in_quotes && find_text(sides[1], ",") == NULL &&
-        (has_doubtful_comma(sides[0]) || has_doubtful_comma(sides[2])))
+    if (!in_quotes && find_text(dimensions[1], ",") == NULL &&
+        (has_ambiguous_comma(dimensions[0]) || has_ambiguous_comma(dimensions[2])))
         return explain(r->why, "%s is ambiguous: a comma could be for thousands, or end the shape",
                        quoted(item).text);
     problem p = r->defaults;
-    return read_mnk(r, sides, order, &p) && count_row(r) && add_problem(r, p, REPEATS_ADD_UP);
+    return read_mnk(r, dimensions, order, &p) && count_row(r) && add_problem(r, p, REPEATS_ADD_UP);
 }
 
 static bool read_line(reader *r, span line, const char *order) {
-    span sides[3];
-    if (split_mnk(line, sides) <= 3) return read_shape(r, line, order);
+    span dimensions[3];
+    if (split_mnk(line, dimensions) <= 3) return read_shape(r, line, order);
     while (!is_empty(line)) {
         span item = {line.at, line.at};
         while (item.end < line.end && strchr(DELIMITERS, *item.end) == NULL) item.end++;
@@ -49,7 +49,7 @@ static bool read_line(reader *r, span line, const char *order) {
     return true;
 }
 
-/* Without a comment, or a spreadsheet's empty cells on either side. */
+/* The line without its comment, and without a spreadsheet's empty cells at either end. */
 static span content_of(span line) {
     const char *comment = find_text(line, "#");
     if (comment != NULL) line.end = comment;
@@ -59,12 +59,12 @@ static span content_of(span line) {
     return trimmed(line);
 }
 
-/* Words, and nothing that could be a mistyped shape. */
+/* A title has words, and nothing that could be a mistyped shape. */
 static bool is_title(span line) {
     take_quotes(&line);
-    span sides[3];
-    if (split_mnk(line, sides) >= 3 &&
-        has_digit(sides[0]) + has_digit(sides[1]) + has_digit(sides[2]) >= 2)
+    span dimensions[3];
+    if (split_mnk(line, dimensions) >= 3 &&
+        has_digit(dimensions[0]) + has_digit(dimensions[1]) + has_digit(dimensions[2]) >= 2)
         return false;
     take_text(&line, "-");
     return !starts_with_digit(line);

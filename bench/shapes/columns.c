@@ -2,8 +2,8 @@
 
 #include "shapes/sizes.h"
 
-enum { MOST_SPELLINGS = 12 };
-typedef const char *const spellings[MOST_SPELLINGS];
+enum { MAX_SPELLINGS = 12 };
+typedef const char *const spellings[MAX_SPELLINGS];
 
 /* Not batch_size, which is often already in n. */
 static spellings names[FIELDS] = {
@@ -34,7 +34,7 @@ static spellings routines[] = {
 /* `count` if it is none of them. */
 static int find_spelling(span word, spellings *choices, int count) {
     for (int choice = 0; choice < count; choice++)
-        for (int i = 0; i < MOST_SPELLINGS && choices[choice][i] != NULL; i++)
+        for (int i = 0; i < MAX_SPELLINGS && choices[choice][i] != NULL; i++)
             if (is_word(word, choices[choice][i])) return choice;
     return count;
 }
@@ -49,7 +49,7 @@ field field_named(span name) {
 
 static bool read_number(reader *r, field f, span cell, bool decimal_comma, problem *p) {
     const bool is_increment = f == FIELD_INCX || f == FIELD_INCY;
-    quantity wanted = {field_name(f), 1, f == FIELD_BATCH ? MAX_BATCH : MAX_SIDE};
+    quantity wanted = {field_name(f), 1, f == FIELD_BATCH ? MAX_BATCH : MAX_DIMENSION};
     if (is_increment) wanted = (quantity){wanted.name, -MAX_INCREMENT, MAX_INCREMENT};
     if (f == FIELD_CALLS) wanted.most = MAX_CALLS;
     int64_t value = 0;

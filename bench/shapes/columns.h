@@ -9,7 +9,7 @@
 
 const char *field_name(field f);
 
-/* FIELDS unless the name can mean nothing else. */
+/* FIELDS if the name is unknown, or could mean something else. */
 field field_named(span name);
 
 /* An empty cell leaves the problem as it is, unless it is m, n or k. */

@@ -61,7 +61,7 @@ typedef struct candidate {
     char delimiter;
 } candidate;
 
-/* "Sizes m n and k" is a title, and may head a bare list. */
+/* Without numbers below it, "Sizes m n and k" is only the title of a bare list. */
 static bool has_numbers_below(candidate *c) {
     const shape_columns columns = find_shape_columns(&c->names);
     span rest = c->below;
@@ -73,7 +73,7 @@ static bool has_numbers_below(candidate *c) {
     return false;
 }
 
-/* A bare list may have a title too, but has nothing beside its shapes. */
+/* Tells a table from a bare list with a title: only a table has cells beside its shapes. */
 static bool has_mnk_below(candidate *c) {
     span rest = c->below;
     for (int i = 0; i < LINES_TO_CONFIRM && !is_empty(rest); i++) {

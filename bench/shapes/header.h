@@ -23,7 +23,7 @@ typedef struct header_place {
     bool is_comment;
 } header_place;
 
-/* The first of the strongest kind, among the lines near the top. */
+/* Among the lines near the top, the first that is of the strongest kind found. */
 header_place find_header(span text);
 
 /* Either m, n and k each have a column, or one column holds MxNxK. */
@@ -31,7 +31,7 @@ typedef struct shape_columns {
     int dimension[3], mnk;
 } shape_columns;
 
-/* By the names alone, so the first that could be MxNxK. */
+/* Goes by the names alone, so it takes the first column that could be MxNxK. */
 shape_columns find_shape_columns(const cells *names);
 int dimensions_named(const cells *names);
 bool is_mnk_heading(span name);

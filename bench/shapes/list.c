@@ -83,11 +83,11 @@ message shape_list_account(const shape_list *list) {
     explain(&account, "%d distinct shape%s of %d listed", list->count, plural(list->count),
             list->rows);
     note_skipped(&account, list->not_fp32, "product", "as not FP32");
-    note_skipped(&account, list->empty_products, "product", "with a side of 0");
+    note_skipped(&account, list->empty_products, "product", "with a dimension of 0");
     note_skipped(&account, list->notes, "row", "of headings or totals");
     note_skipped(&account, list->commented_out, "row", "commented out by \"# \"");
     note_skipped(&account, list->cut_short, "line", "cut short at the end");
-    note_skipped(&account, list->torn, "line", "whose start is missing");
+    note_skipped(&account, list->missing_start, "line", "whose start is missing");
     note_skipped(&account, list->above_start, "line", "of numbers above the list");
     note_skipped(&account, list->empty_files, "file", "with no product");
     if (list->ignored[0] == '\0') return account;

@@ -38,19 +38,19 @@ typedef struct shape_list {
     const char *stated_by[FIELDS]; /* the first source that has the field, or NULL */
     int rows;                      /* products in the sources, with the repeats and those skipped */
     int not_fp32, empty_products, notes, commented_out, above_start, empty_files;
-    int cut_short, torn; /* a log's lines that lack their end, or their start */
-    char ignored[240];   /* the names of unused columns, quoted, between commas */
-    bool more_ignored;   /* than there was room for */
+    int cut_short, missing_start; /* a log's lines that lack their end, or their start */
+    char ignored[240];            /* the names of unused columns, quoted, between commas */
+    bool more_ignored;            /* some names did not fit */
 } shape_list;
 
-/* Of a repeat: whether it is further calls, or the same calls listed again. */
+/* Whether a repeated problem means further calls, or the same calls listed again. */
 typedef enum repeat_rule { REPEATS_ADD_UP, REPEATS_COUNT_ONCE } repeat_rule;
 
 /* Returns its index. */
 int shape_list_add(shape_list *list, const problem *p, repeat_rule rule);
 void shape_list_free(shape_list *list);
 
-/* For the account, which names each such column once. */
+/* Records an ignored column, for shape_list_account() to name once. */
 void shape_list_ignore(shape_list *list, span column);
 
 /* Such as "5 distinct shapes of 9 listed; skipped 1 product as not FP32". */

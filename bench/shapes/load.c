@@ -63,7 +63,7 @@ static bool is_built_in(const char *source) {
     return strcmp(source, "deepbench") == 0 || strcmp(source, "random") == 0;
 }
 
-/* Its calls would count twice. */
+/* A file that is named twice would have its calls counted twice. */
 static bool check_distinct(const source_list *sources, message *why) {
     file_id ids[MAX_SOURCES];
     for (int i = 0; i < sources->count; i++) {
@@ -82,7 +82,7 @@ static bool is_blank(const char *text) {
 static message why_no_shapes(const char *text, const reader *r) {
     const shape_list *list = r->list;
     message why;
-    if (r->rows > 0 || (is_trace(span_of(text)) && list->cut_short + list->torn > 0))
+    if (r->rows > 0 || (is_trace(span_of(text)) && list->cut_short + list->missing_start > 0))
         explain(&why, "has no FP32 product to run (%s)", shape_list_account(list).text);
     else if (is_trace(span_of(text)))
         explain(&why, "is a cuBLASLt log with no product. Record it with CUBLASLT_LOG_LEVEL=2");

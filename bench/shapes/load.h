@@ -4,10 +4,10 @@
 
 #include "shapes/list.h"
 
-/* So that an int counts their rows. */
+/* With this limit, the rows of all the sources fit in an int. */
 enum { MAX_SOURCES = 2000 };
 
-/* Each is "deepbench", "random" or a file, whose kind its content shows. */
+/* Each is "deepbench", "random" or a file, whose format is told from its content. */
 typedef struct source_list {
     const char *at[MAX_SOURCES];
     int count;

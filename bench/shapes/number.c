@@ -1,10 +1,10 @@
 #include "shapes/number.h"
 
-#define CEILING INT64_C(100000000000000000)
+#define SATURATION INT64_C(100000000000000000)
 #define NOT_WHOLE "is not a whole number"
 
 static int64_t append_digit(int64_t value, int digit) {
-    return value < CEILING ? value * 10 + digit : value;
+    return value < SATURATION ? value * 10 + digit : value;
 }
 
 static span take_digits(span *text) {
@@ -34,7 +34,7 @@ static bool starts_exponent(span text) {
     return !is_empty(text) && (*text.at == 'e' || *text.at == 'E');
 }
 
-/* Every further group of three digits, after one kind of separator. */
+/* Appends each further group of three digits, while the separator stays the same. */
 static grouping take_groups(span *text, int64_t *value) {
     grouping groups = {0, 0};
     for (span rest = *text;; *text = rest) {
@@ -73,7 +73,7 @@ const char *parse_whole(span text, bool decimal_comma, int64_t *value) {
     if (!negative) take_text(&text, "+");
     const span first = take_digits(&text);
     if (is_empty(first)) return NOT_WHOLE;
-    /* It is what an unquoted 1,024 leaves in the next cell. */
+    /* An unquoted 1,024 leaves 024 in the next cell. */
     if (*first.at == '0' && first.end - first.at > 1)
         return "has a leading zero. Did a thousands separator split a number?";
     *value = append_digits(0, first);

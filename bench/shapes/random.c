@@ -1,11 +1,11 @@
 #include "shapes/random.h"
 
-enum { SHAPES = 200, LONGEST_SIDE = 16384, DEEPEST_K = 1000000 };
-#define MOST_FLOPS INT64_C(200000000000)
-#define MOST_ELEMENTS (INT64_C(1) << 28) /* 1 GiB */
+enum { SHAPES = 200, MAX_DRAWN = 16384, MAX_LONG_K = 1000000 };
+#define MAX_FLOPS INT64_C(200000000000)
+#define MAX_ELEMENTS (INT64_C(1) << 28) /* 1 GiB */
 
-/* In integers, since exp and log differ between C libraries: any octave, then a point in it that is
- * kept with a chance of one over its size. */
+/* In integers, since exp and log differ between C libraries: picks a power of two, then a point
+ * up to the next, by rejection sampling with a density of 1/x. */
 static int log_uniform(uint64_t *state, int most) {
     enum { OCTAVES = 20, ONE = 1 << 20 };
     for (;;) {
@@ -16,25 +16,25 @@ static int log_uniform(uint64_t *state, int most) {
     }
 }
 
-static int draw_side(uint64_t *state, int most) {
-    const int side = log_uniform(state, most);
-    if (random_below(state, 2) == 0) return side;
-    return side < 8 ? 8 : (side + 4) / 8 * 8;
+static int draw_dimension(uint64_t *state, int most) {
+    const int dimension = log_uniform(state, most);
+    if (random_below(state, 2) == 0) return dimension;
+    return dimension < 8 ? 8 : (dimension + 4) / 8 * 8;
 }
 
 static shape draw_size(uint64_t *state) {
-    const int deepest = random_below(state, 10) == 0 ? DEEPEST_K : LONGEST_SIDE;
+    const int max_k = random_below(state, 10) == 0 ? MAX_LONG_K : MAX_DRAWN;
     for (;;) {
-        const int64_t m = draw_side(state, LONGEST_SIDE);
-        const int64_t n = draw_side(state, LONGEST_SIDE);
-        const int64_t k = draw_side(state, deepest);
-        if (2 * m * n * k <= MOST_FLOPS && m * k <= MOST_ELEMENTS && k * n <= MOST_ELEMENTS)
+        const int64_t m = draw_dimension(state, MAX_DRAWN);
+        const int64_t n = draw_dimension(state, MAX_DRAWN);
+        const int64_t k = draw_dimension(state, max_k);
+        if (2 * m * n * k <= MAX_FLOPS && m * k <= MAX_ELEMENTS && k * n <= MAX_ELEMENTS)
             return (shape){(int)m, (int)n, (int)k};
     }
 }
 
 void draw_random_shapes(const problem *defaults, shape_list *list) {
-    _Static_assert((int64_t)LONGEST_SIDE * LONGEST_SIDE <= MOST_ELEMENTS, "C needs no check");
+    _Static_assert((int64_t)MAX_DRAWN * MAX_DRAWN <= MAX_ELEMENTS, "C needs no check");
     uint64_t state = defaults->seed;
     while (list->count < SHAPES) {
         problem p = *defaults;

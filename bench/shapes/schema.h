@@ -5,7 +5,7 @@
 #include "shapes/header.h"
 #include "shapes/reader.h"
 
-/* Beyond the fields: a column that gives several, or gives one in other terms. */
+/* Further roles of a column: it gives several fields, or gives one indirectly. */
 enum {
     COLUMN_MNK = FIELDS,
     COLUMN_TRANSPOSES, /* such as TN */
@@ -14,31 +14,31 @@ enum {
     COLUMN_ROLES
 };
 
-enum { MAX_SUSPECTS = 16 };
+enum { MAX_LAYOUT_HINTS = 16 };
 
 /* An ignored column that looks like a transpose or a layout. */
-typedef struct suspect {
+typedef struct layout_hint {
     int column;
     span name;
     uint64_t name_hash;
     bool is_label; /* only its transposes count, as the tn of sgemm_128x64_tn */
-} suspect;
+} layout_hint;
 
 typedef struct schema {
     int column[COLUMN_ROLES]; /* or ABSENT */
     int width, named;         /* how many columns there are, and how many have a name */
     const char *mnk_order;
     repeat_rule rule;
-    suspect suspects[MAX_SUSPECTS];
-    int suspect_count;
+    layout_hint hints[MAX_LAYOUT_HINTS];
+    int hint_count;
 } schema;
 
-/* The reader is at the row below the names. */
+/* The reader must be at the first row below the header. */
 bool read_schema(reader *r, const cells *names, char delimiter, schema *s);
 
 shape_columns shape_columns_of(const schema *s);
 
-/* Of what the row holds in the suspect columns. */
+/* Hashes what the row holds in the columns of the layout hints. */
 fingerprint fingerprint_of(const schema *s, const cells *row);
 
 #endif

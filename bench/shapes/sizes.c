@@ -39,12 +39,13 @@ static bool take_number(item *it, int *number) {
     const char *first = it->at;
     int64_t value = 0;
     for (; it->at < it->end && isdigit((unsigned char)*it->at); it->at++)
-        if (value <= MAX_SIDE) value = value * 10 + (*it->at - '0');
+        if (value <= MAX_DIMENSION) value = value * 10 + (*it->at - '0');
     if (it->at == first) return refuse(it, "is not " FORMS);
     /* Otherwise 4,096 would quietly be the two sizes 4 and 96. */
     if (*first == '0' && it->at - first > 1)
         return refuse(it, "has a leading zero. Commas separate sizes: write 4096, not 4,096");
-    if (value < 1 || value > MAX_SIDE) return refuse(it, "has a number outside 1 to 2000000000");
+    if (value < 1 || value > MAX_DIMENSION)
+        return refuse(it, "has a number outside 1 to 2000000000");
     *number = (int)value;
     return true;
 }
@@ -65,8 +66,8 @@ static bool add(const item *it, size_list *sizes, shape size) {
     return true;
 }
 
-static shape square(const item *it, int side) {
-    return (shape){side, it->is_sgemv ? 1 : side, side};
+static shape square(const item *it, int dimension) {
+    return (shape){dimension, it->is_sgemv ? 1 : dimension, dimension};
 }
 
 static bool parse_range(item *it, int first, size_list *sizes) {
@@ -110,7 +111,7 @@ static bool may_be_for_thousands(const char *left, const char *right) {
     return end - last == 1 || (1000 * strtol(last, NULL, 10) + strtol(right, NULL, 10)) % 4096 == 0;
 }
 
-/* Of the first run of items that could be one. */
+/* Warns of the first run of items that could be a single number. */
 static message warn_of_thousands(const char *text) {
     message joined = {""}, next, warning = {""};
     const char *start = text;

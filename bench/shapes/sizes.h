@@ -4,8 +4,8 @@
 
 #include "core/problem.h"
 
-/* MAX_SIDE leaves room for padding in cuBLAS's 32-bit leading dimensions. */
-enum { MAX_SIDE = 2000000000, MAX_SIZES = 10000 };
+/* MAX_DIMENSION leaves room for padding in cuBLAS's 32-bit leading dimensions. */
+enum { MAX_DIMENSION = 2000000000, MAX_SIZES = 10000 };
 enum { MAX_BATCH = 100000000, MAX_INCREMENT = 1000000 };
 
 typedef struct size_list {

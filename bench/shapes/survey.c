@@ -9,7 +9,7 @@
 #include "shapes/number.h"
 #include "shapes/text_file.h"
 
-/* So many values show what a column holds. A count must be one in every row. */
+/* This many values decide a column's kind, but a count must be valid in every row. */
 enum { SAMPLE = 200 };
 
 static bool is_made_of(keyword word, const char *letters, size_t least, size_t most) {
@@ -27,7 +27,7 @@ span transposes_in_label(span label) {
     for (const char *c = label.at; label.end - c >= 2; c++) {
         const span pair = {c, c + 2}, letter = {c + 1, c + 2};
         if (stands_alone(pair, label) && is_made_of(keyword_of(pair), "nt", 2, 2)) return pair;
-        /* What follows the mark, as in A.T @ B, shows which operand has it. */
+        /* Keep the rest of the label too, to tell A.T @ B from A @ B.T. */
         if ((*c == '.' || *c == '^') && is_word(letter, "t") && stands_alone(letter, label))
             return (span){letter.at, label.end};
     }
@@ -41,7 +41,7 @@ static bool is_count(span cell, bool decimal_comma) {
     return starts_with_digit(cell) && !is_utf8(cell);
 }
 
-static void add_value(tally *t, span cell, bool decimal_comma) {
+static void add_value(value_counts *t, span cell, bool decimal_comma) {
     if (is_empty(cell)) return;
     if (t->of[VALUE_ANY] == SAMPLE) {
         if (t->of[VALUE_COUNT] > 0 && !is_count(cell, decimal_comma)) t->of[VALUE_COUNT] = 0;
@@ -69,9 +69,9 @@ static void add_value(tally *t, span cell, bool decimal_comma) {
     t->of[VALUE_MNK] += is_mnk(cell);
 }
 
-tally *survey_columns(const cells *names, span rows, char delimiter) {
-    tally *tallies = allocate_array(names->count, sizeof *tallies);
-    memset(tallies, 0, names->count * sizeof *tallies);
+value_counts *count_values(const cells *names, span rows, char delimiter) {
+    value_counts *counts = allocate_array(names->count, sizeof *counts);
+    memset(counts, 0, names->count * sizeof *counts);
     shape_columns columns = find_shape_columns(names);
     cells *row = allocate_array(1, sizeof *row);
     for (int count = 0; count <= MAX_ROWS && !is_empty(rows);) {
@@ -87,8 +87,8 @@ tally *survey_columns(const cells *names, span rows, char delimiter) {
         if (!has_shape(row, columns)) continue;
         count++;
         for (int i = 0; i < row->count && i < names->count; i++)
-            add_value(&tallies[i], row->at[i], delimiter == ';');
+            add_value(&counts[i], row->at[i], delimiter == ';');
     }
     free(row);
-    return tallies;
+    return counts;
 }

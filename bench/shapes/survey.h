@@ -7,12 +7,12 @@
 typedef enum value_kind {
     VALUE_ANY,       /* not empty */
     VALUE_LETTER,    /* N or T */
-    VALUE_TRANSPOSE, /* those, true, 0 and the like */
+    VALUE_TRANSPOSE, /* N, T, true, 0 and the like */
     VALUE_YES_NO,    /* Y or F, which show that N is "no" and T is "true" */
     VALUE_PAIR,      /* NN, NT, TN or TT */
     VALUE_NN,        /* the one pair that is also a word */
     VALUE_ORDER,     /* row, col or f32:row */
-    VALUE_STORAGE,   /* any way to write a transpose or a layout, but for true and false */
+    VALUE_STORAGE,   /* any way to write a transpose or a layout, except true and false */
     VALUE_LABEL,     /* with transposes in it, as in sgemm_128x64_tn or A.T @ B */
     VALUE_CODE,      /* not a measurement */
     VALUE_COUNT,
@@ -21,22 +21,22 @@ typedef enum value_kind {
 } value_kind;
 
 /* How many of a column's values are of each kind. */
-typedef struct tally {
+typedef struct value_counts {
     int of[VALUE_KINDS];
-} tally;
+} value_counts;
 
-/* A tally for each of the names, to be freed, over the rows as far as the next header. */
-tally *survey_columns(const cells *names, span rows, char delimiter);
+/* The counts for each column, to be freed, over the rows as far as the next header. */
+value_counts *count_values(const cells *names, span rows, char delimiter);
 
-static inline bool holds_mostly(const tally *t, value_kind kind) {
+static inline bool holds_mostly(const value_counts *t, value_kind kind) {
     return t->of[kind] > 0 && 2 * t->of[kind] >= t->of[VALUE_ANY];
 }
 
-static inline bool holds_only(const tally *t, value_kind kind) {
+static inline bool holds_only(const value_counts *t, value_kind kind) {
     return t->of[kind] > 0 && t->of[kind] == t->of[VALUE_ANY];
 }
 
-/* The part that tells them. Empty if there is none. */
+/* The part of the label that gives the transposes. Empty if there is none. */
 span transposes_in_label(span label);
 
 #endif

@@ -53,7 +53,7 @@ static int digit_count(span cell) {
     return (int)(cell.end - cell.at);
 }
 
-/* Whether an unquoted 1,760 may have pushed the last side into the next column. */
+/* Whether an unquoted 1,760 may have pushed the last dimension into the next column. */
 static bool may_be_shifted(const table *t) {
     const int *column = t->schema.column;
     if (t->delimiter != ',') return false;
@@ -81,7 +81,7 @@ static bool check_width(reader *r, const table *t) {
         last = column > last ? column : last;
     }
     fits &= last < count;
-    /* Between spaces an empty cell does not show, and moves those after it. */
+    /* With spaces as delimiters, an empty cell is invisible and shifts the later ones. */
     if (t->delimiter == ' ' && last >= used) fits &= filled_cells(&t->record) >= t->schema.named;
     return fits || explain(r->why, "the row has %d cell%s, but the header has %d%s", count,
                            plural(count), width,
@@ -115,10 +115,10 @@ static bool check_merge(reader *r, const table *t) {
     if (earlier->columns != print.columns) *earlier = print;
     if (earlier->values == print.values) return true;
     message names = {""};
-    for (int i = 0; i < t->schema.suspect_count && i < 3; i++) {
+    for (int i = 0; i < t->schema.hint_count && i < 3; i++) {
         const message before = names;
         explain(&names, "%s%s%s", before.text, i > 0 ? " or " : "",
-                quoted(t->schema.suspects[i].name).text);
+                quoted(t->schema.hints[i].name).text);
     }
     return explain(r->why,
                    "the row repeats an earlier shape, but differs in %s, which looks like a "
@@ -131,7 +131,7 @@ static bool is_number_or_ditto(span cell) {
     return is_whole(cell) || is_word(cell, "\"");
 }
 
-/* Whether the line is a row of so many cells, if its quotes are taken as text. */
+/* Whether the line has a shape and `least_cells` cells, if its quotes are taken as text. */
 static bool is_row_alone(table *t, span line, int least_cells) {
     split_cells(line, t->delimiter, &t->scratch);
     if (t->scratch.count < least_cells) return false;
@@ -184,7 +184,7 @@ static bool take_record(reader *r, table *t) {
 static bool take_comment(reader *r, table *t) {
     span start = r->rest;
     if (!take_text(&start, "# ")) return false;
-    /* It may be a row named "# of heads", so it is counted. Cells before a fault will do. */
+    /* It may be a row named "# of heads", so it is counted, even if only part parses. */
     span line = take_line(&r->rest);
     take_cells(&line, t->delimiter, &t->record);
     r->list->commented_out += has_shape(&t->record, shape_columns_of(&t->schema));
@@ -192,7 +192,7 @@ static bool take_comment(reader *r, table *t) {
     return true;
 }
 
-/* They may belong to another table, or be rows that a sort has put there. */
+/* Rows above the header are counted as skipped: they may belong to another table. */
 static void count_rows_above(reader *r, table *t, span titles) {
     while (!is_empty(titles)) {
         span line = take_line(&titles);

@@ -28,7 +28,7 @@ static bool is_product(span entry) {
     return function != NULL && find_text((span){function, entry.end}, "Matmul]") != NULL;
 }
 
-/* Returns how many are whole. */
+/* Returns how many are complete. */
 static int find_descriptors(span entry, span descriptors[DESCRIPTORS]) {
     for (int i = 0; i < DESCRIPTORS; i++) {
         entry.at = find_text(entry, openings[i]);
@@ -60,10 +60,10 @@ static bool is_fp32(const span descriptors[DESCRIPTORS]) {
 
 static bool read_operand(reader *r, span descriptor, span op, operand *x) {
     int64_t rows = 0, cols = 0;
-    if (!read_quantity(r, (quantity){"rows", 0, MAX_SIDE}, value_of(descriptor, "rows", ""), false,
-                       &rows) ||
-        !read_quantity(r, (quantity){"cols", 0, MAX_SIDE}, value_of(descriptor, "cols", ""), false,
-                       &cols))
+    if (!read_quantity(r, (quantity){"rows", 0, MAX_DIMENSION}, value_of(descriptor, "rows", ""),
+                       false, &rows) ||
+        !read_quantity(r, (quantity){"cols", 0, MAX_DIMENSION}, value_of(descriptor, "cols", ""),
+                       false, &cols))
         return false;
     const span order = value_of(descriptor, "order", "ORDER_COL");
     const bool by_rows = is_word(order, "order_row");
@@ -126,7 +126,7 @@ bool read_trace(reader *r) {
         const char *first = find_text(line, LOGGER);
         /* Processes that share a log can leave the end of an entry, or several on a line. */
         const span before = {line.at, first != NULL ? first : line.end};
-        r->list->torn += find_text(before, openings[COMPUTE]) != NULL;
+        r->list->missing_start += find_text(before, openings[COMPUTE]) != NULL;
         for (const char *start = first, *next; start != NULL; start = next) {
             next = find_text((span){start + 1, line.end}, LOGGER);
             const span entry = {start, next != NULL ? next : line.end};

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-EXIT_TROUBLE = 2
+EXIT_USAGE = 2
 
 
 class InputError(Exception):
@@ -36,7 +36,7 @@ def replace_file(path: Path, content: bytes) -> None:
         try:
             partial.write_bytes(content)
             if path.exists():
-                path.open("ab").close()  # a rename would pass over a read-only file's protection
+                path.open("ab").close()  # fails on a read-only file, which a rename would not
                 shutil.copymode(path, partial)
             partial.replace(path)
         finally:
@@ -55,7 +55,7 @@ def write_file(path: Path, content: bytes) -> None:
 
 
 def run(name: str, main: Callable[[], int]) -> int:
-    """Gives main's exit status, unless its input was bad or its output could not be written."""
+    """Returns main's exit status, unless its input was bad or its output could not be written."""
     # Python's own handlers raise exceptions, which libraries catch, print or turn into others.
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -82,4 +82,4 @@ def run(name: str, main: Callable[[], int]) -> int:
     for stream in streams:
         with suppress(OSError):  # or Python would fail on it again as it exits, with status 120
             stream.close()
-    return EXIT_TROUBLE
+    return EXIT_USAGE

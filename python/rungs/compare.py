@@ -1,4 +1,4 @@
-"""Compares two of sgemm-bench's CSV files, and calls a change only where it is beyond the noise.
+"""Compares two of sgemm-bench's CSV files, and reports a change only where it is beyond the noise.
 
 Exit status: 0 all is well, 1 a row is slower, less accurate, broken or missing, 2 the files cannot
 be compared, or the output cannot be written.
@@ -13,12 +13,12 @@ from pathlib import Path
 
 from rungs import command
 from rungs.command import InputError
-from rungs.results.pairs import MOST_DRIFT, Limits, Pair, Row, match
+from rungs.results.pairs import MAX_DRIFT, Limits, Pair, Row, match
 
 COMMAND = os.environ.get("RUNGS_COMMAND", "compare")  # an install names it rungs-compare
-LEAST_PERCENT = 3.0  # the samples of one run can agree more closely than two runs do
+MIN_PERCENT = 3.0  # the samples of one run can agree more closely than two runs do
 ERROR_FACTOR = 4.0  # another order of summation can double an error
-MOST_LISTED = 5  # of the rows that only one file has
+MAX_LISTED = 5  # of the rows that only one file has
 FAILING = ("slower", "less accurate", "broken")
 LISTED = (*FAILING, "faster", "mended")
 
@@ -28,16 +28,16 @@ def warn(text: str) -> None:
 
 
 def first_few(names: list[str]) -> str:
-    return "; ".join(names[:MOST_LISTED]) + "; ..." * (len(names) > MOST_LISTED)
+    return "; ".join(names[:MAX_LISTED]) + "; ..." * (len(names) > MAX_LISTED)
 
 
-def warn_of_lone_rows(rows: list[Row], path: Path) -> None:
+def warn_of_unmatched_rows(rows: list[Row], path: Path) -> None:
     if rows:
         warn(f"only {path} has {len(rows)} of the rows: {first_few([str(row) for row in rows])}")
 
 
-def typical(logarithms: list[float]) -> float:
-    """Their geometric mean, as a change."""
+def mean_change(logarithms: list[float]) -> float:
+    """The geometric mean of the ratios, minus 1."""
     return math.expm1(sum(logarithms) / len(logarithms)) if logarithms else 0
 
 
@@ -45,7 +45,7 @@ def warn_of_differences(pairs: list[Pair]) -> None:
     for what, old, new in dict.fromkeys(d for pair in pairs for d in pair.differences):
         warn(f"the {what} differ: {old}, then {new}")
     timed = [pair for pair in pairs if pair.is_timed]
-    if abs(drift := typical([pair.drift for pair in timed])) > MOST_DRIFT / 2:
+    if abs(drift := mean_change([pair.drift for pair in timed])) > MAX_DRIFT / 2:
         warn(f"cuBLAS's own time changed by {drift:+.1%}. Was the card hot, or shared?")
     if count := sum((pair.old.error is None) != (pair.new.error is None) for pair in timed):
         warn(f"only one file has the rms_error of {count} of the rows, so it is not compared")
@@ -54,22 +54,22 @@ def warn_of_differences(pairs: list[Pair]) -> None:
 def print_missing(missing: list[Row], pairs: list[Pair]) -> None:
     """A line for each kernel, and for each card and settings if the old file has several."""
     old = [*missing, *(pair.old for pair in pairs)]
-    setups = {(row.result.gpu, row.circumstances.get("settings")) for row in old}
+    setups = {(row.result.gpu, row.environment.get("settings")) for row in old}
 
     def name(row: Row) -> str:
-        setup = filter(None, [row.result.gpu, row.circumstances.get("settings")])
+        setup = filter(None, [row.result.gpu, row.environment.get("settings")])
         return row.result.kernel + f" ({', '.join(setup)})" * (len(setups) > 1)
 
     problems = defaultdict(list)
     for row in missing:
         problems[name(row)].append(row.problem)
     totals = Counter(map(name, old))
-    for kernel, lacked in problems.items():
-        print(f"missing {kernel}: {len(lacked)} of {totals[kernel]} rows: {first_few(lacked)}")
+    for kernel, absent in problems.items():
+        print(f"missing {kernel}: {len(absent)} of {totals[kernel]} rows: {first_few(absent)}")
 
 
 def print_verdicts(pairs: list[Pair], limits: Limits) -> Counter[str]:
-    """Gives how many pairs have each."""
+    """Returns how many pairs have each verdict."""
     lines: dict[str, list[str]] = {name: [] for name in (*LISTED, "unchanged", "untimed")}
     for pair in pairs:
         for name, evidence in pair.verdicts(limits).items():
@@ -85,15 +85,15 @@ def compare(old_path: Path, new_path: Path, limits: Limits, allow_subset: bool) 
     missing = [] if allow_subset else only_old
     new_faults = [row for row in only_new if row.is_fault]
     warn_of_differences(pairs)
-    warn_of_lone_rows(only_old if allow_subset else [], old_path)
-    warn_of_lone_rows([row for row in only_new if not row.is_fault], new_path)
+    warn_of_unmatched_rows(only_old if allow_subset else [], old_path)
+    warn_of_unmatched_rows([row for row in only_new if not row.is_fault], new_path)
 
     counts = print_verdicts(pairs, limits)
     for row in new_faults:
         print(f"broken  {row}: new, and {row.result.outcome}")
     print_missing(missing, pairs)
     changes = [pair.change for pair in pairs if pair.is_timed]
-    mean = f" Time, as a geometric mean: {typical(changes):+.1%}." * bool(changes)
+    mean = f" Time, as a geometric mean: {mean_change(changes):+.1%}." * bool(changes)
     print(f"Rows matched: {', '.join(f'{n} {name}' for name, n in counts.items())}.{mean}")
     if new_faults:
         print(f"New rows that are broken: {len(new_faults)}.")
@@ -127,8 +127,8 @@ def main() -> int:
         "--least",
         metavar="PERCENT",
         type=percentage,
-        default=LEAST_PERCENT,
-        help="the smallest change to call, however low the noise (default: %(default)g)",
+        default=MIN_PERCENT,
+        help="the smallest change to report, however low the noise (default: %(default)g)",
     )
     parser.add_argument(
         "--error-factor",

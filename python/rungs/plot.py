@@ -20,7 +20,7 @@ from rungs.results.rows import Result, read_results
 
 COMMAND = os.environ.get("RUNGS_COMMAND", "plot")  # an install names it rungs-plot
 MAX_GROUPS = 32
-MOST_FORMS, MOST_SIZES = 8, 20  # of a run that still reads well size by size
+MAX_OPTION_SETS, MAX_SIZES = 8, 20  # with more, a run is too large to draw size by size
 
 Key = tuple[str, ...]  # what a group's rows share
 Groups = dict[Key, list[Result]]
@@ -34,16 +34,16 @@ def timed_groups(results: list[Result], shared: Callable[[Result], Key]) -> Grou
 
 
 def is_square_sweep(results: list[Result]) -> bool:
-    return all(r.problem.is_square and r.problem.form.routine == "sgemm" for r in results)
+    return all(r.problem.is_square and r.problem.options.routine == "sgemm" for r in results)
 
 
 def is_small_grid(results: list[Result]) -> bool:
-    """Whether the same few sizes, or the same squares, ran in each of a few forms."""
+    """Whether the same few sizes, or the same squares, ran with each of a few sets of options."""
     problems = {r.problem for r in results}
-    shapes, forms = {p.shape for p in problems}, {p.form for p in problems}
-    if len(forms) > MOST_FORMS or len(problems) < len(shapes) * len(forms):
+    shapes, options = {p.shape for p in problems}, {p.options for p in problems}
+    if len(options) > MAX_OPTION_SETS or len(problems) < len(shapes) * len(options):
         return False
-    return len(shapes) <= MOST_SIZES or all(p.is_square for p in problems)
+    return len(shapes) <= MAX_SIZES or all(p.is_square for p in problems)
 
 
 def split_by_chart(results: list[Result]) -> tuple[Groups, Groups]:
@@ -63,32 +63,32 @@ def split_by_chart(results: list[Result]) -> tuple[Groups, Groups]:
     return groups, as_list
 
 
-def with_endings(groups: Groups) -> Iterator[tuple[str, list[Result]]]:
-    """Each group, with an ending for its file names made of what sets it apart."""
+def with_suffixes(groups: Groups) -> Iterator[tuple[str, list[Result]]]:
+    """Each group, with a suffix for its file names that tells it from the others."""
     uses: Counter[str] = Counter()
     for key, group in groups.items():
         distinct = " ".join(part for part in key if not all(part in other for other in groups))
-        ending = "".join(f"-{word}" for word in re.findall(r"[a-z0-9]+", distinct.lower()))[:80]
-        uses[ending] += 1
-        yield ending + (f"_{uses[ending]}" if uses[ending] > 1 else ""), group
+        suffix = "".join(f"-{word}" for word in re.findall(r"[a-z0-9]+", distinct.lower()))[:80]
+        uses[suffix] += 1
+        yield suffix + (f"_{uses[suffix]}" if uses[suffix] > 1 else ""), group
 
 
 def plot(files: list[Path], folder: Path) -> None:
     results = [result for path in files for result in read_results(path)]
     by_size, as_list = split_by_chart(results)
-    # Late, so that --help and a bad file need no matplotlib.
+    # Imported here, so that --help and a bad file need no matplotlib.
     from rungs.plots import accuracy, shapes, sweep
 
-    drawings = [(ending, group, shapes.CHARTS) for ending, group in with_endings(as_list)]
-    for ending, group in with_endings(by_size):
+    drawings = [(suffix, group, shapes.CHARTS) for suffix, group in with_suffixes(as_list)]
+    for suffix, group in with_suffixes(by_size):
         chosen = accuracy.CHARTS if group[0].is_accuracy else sweep.charts_for(group)
-        drawings.append((ending, group, chosen))
+        drawings.append((suffix, group, chosen))
 
     stem = files[0].stem if len(files) == 1 else "combined"
     folder.mkdir(parents=True, exist_ok=True)
-    for ending, group, chosen in drawings:
+    for suffix, group, chosen in drawings:
         for name, chart in chosen.items():
-            path = folder / f"{stem}{ending}-{name}.png"
+            path = folder / f"{stem}{suffix}-{name}.png"
             image = io.BytesIO()
             chart(group).savefig(image, format="png")
             command.write_file(path, image.getvalue())

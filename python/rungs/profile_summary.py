@@ -74,16 +74,16 @@ def summarise(launch: Launch) -> str:
     figures = {
         "time": f"{x['nanoseconds'] / 1e3:.1f} us under the profiler, "
         f"at {x['hertz'] / 1e6:.0f} MHz",
-        "compute": f"multiply-add units {x['fma']:.0f}% busy, "
+        "compute": f"FMA units {x['fma']:.0f}% busy, "
         f"tensor cores {x['tensor']:.0f}%, issue slots {x['issue']:.0f}%",
         "memory": f"L1 and shared {x['l1']:.0f}% busy, L2 {x['l2']:.0f}%, DRAM {x['dram']:.0f}%",
-        "occupancy": f"{x['occupancy']:.0f}%, with {x['registers']:.0f} registers a thread",
-        "instructions": f"{x['instructions'] / 1e6:.1f} million, counted by the warp",
+        "occupancy": f"{x['occupancy']:.0f}%, with {x['registers']:.0f} registers per thread",
+        "instructions": f"{x['instructions'] / 1e6:.1f} million, counted per warp",
         "global loads": f"{x['global_loads'] / 1e6:.1f} million, "
         f"of {ratio(x['sectors'], x['global_loads']):.1f} sectors each",
         "shared loads": f"{x['shared_loads'] / 1e6:.1f} million",
         "bank conflicts": f"{100 * ratio(x['conflicts'], x['wavefronts']):.1f}% "
-        "of shared memory's passes",
+        "of shared-memory wavefronts",
         "top stall": top_stall(launch),
     }
     lines = [f"  {name:15} {re.sub(r'nan%?', 'n/a', text)}" for name, text in figures.items()]

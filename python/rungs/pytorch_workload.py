@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import torch
 
-SIDE = 4096
+SIZE = 4096
 LAYERS = 4
 STEPS = 20
 SUSTAINED_SECONDS = 3.0
@@ -40,23 +40,23 @@ def sustained(work: Callable[[], object]) -> float:
 
 
 def time_product() -> dict[str, float]:
-    a, b = torch.randn(2, SIDE, SIDE, device="cuda")
+    a, b = torch.randn(2, SIZE, SIZE, device="cuda")
     figures = {"burst": burst(lambda: a @ b), "sustained": sustained(lambda: a @ b)}
     exact = a.double() @ b.double()
     return figures | {"error": float((a @ b - exact).norm() / exact.norm())}
 
 
 def time_training() -> dict[str, float | list[float]]:
-    """A wide MLP learns random labels by heart, so its loss depends on every step."""
+    """A wide MLP memorises random labels, so its loss depends on every step."""
     layers = []
     for _ in range(LAYERS):
-        linear = torch.nn.Linear(SIDE, SIDE, device="cuda")
+        linear = torch.nn.Linear(SIZE, SIZE, device="cuda")
         torch.nn.init.kaiming_normal_(linear.weight)
         layers += [linear, torch.nn.GELU()]
     model = torch.nn.Sequential(*layers[:-1])
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
-    inputs = torch.randn(SIDE, SIDE, device="cuda")
-    labels = torch.randint(SIDE, (SIDE,), device="cuda")
+    inputs = torch.randn(SIZE, SIZE, device="cuda")
+    labels = torch.randint(SIZE, (SIZE,), device="cuda")
     losses = []
 
     def step() -> None:

@@ -20,17 +20,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from rungs.command import EXIT_TROUBLE, InputError, replace_file
+from rungs.command import EXIT_USAGE, InputError, replace_file
 from rungs.results.table import read_text
 
 WORKLOAD = Path(__file__).with_name("pytorch_workload.py")
 TIMINGS = {"burst": "a @ b", "sustained": "a @ b, sustained", "training": "MLP step"}
-# Whatever could change either side's arithmetic or speed.
+# Whatever could change either run's arithmetic or speed.
 IGNORED = re.compile(r"LD_PRELOAD|RUNGS_|CUBLAS|.*TF32|DISABLE_ADDMM")
 WITHOUT_LT = {"DISABLE_ADDMM_CUDA_LT": "1"}  # or linear layers would go to cuBLASLt
-MOST_ERROR = 4 * 4096**0.5 * 2**-24  # as in the benchmark's RMS check; TF32 has 20 times this
-MOST_LOSS_ERROR = 2**-20  # at any step, as a share of the first loss: some ten roundings of it
-KNOWN_BY = {"gpu", "torch_version", "work", "median_ms"}  # the columns that mark its CSV
+MAX_ERROR = 4 * 4096**0.5 * 2**-24  # as in the benchmark's RMS check; TF32 has 20 times this
+MAX_LOSS_ERROR = 2**-20  # at any step, relative to the first loss: about ten roundings
+IDENTIFYING_COLUMNS = {"gpu", "torch_version", "work", "median_ms"}
 
 Figures = dict[str, Any]
 
@@ -47,7 +47,7 @@ def run(settings: dict[str, str]) -> Figures:
     ):
         sys.exit(f"{done.stderr}the drop-in did not take every call")
     figures: Figures = json.loads(done.stdout)
-    if not figures["error"] <= MOST_ERROR:
+    if not figures["error"] <= MAX_ERROR:
         sys.exit(f"a @ b has a relative error of {figures['error']:.1e}, which is not FP32's")
     return figures
 
@@ -65,7 +65,7 @@ def run_with(drop_in: Path, math: str, baseline: Figures) -> Figures:
     )
     pairs = zip(figures["losses"], baseline["losses"], strict=True)
     differences = [abs(loss - expected) for loss, expected in pairs]
-    if not all(d <= MOST_LOSS_ERROR * baseline["losses"][0] for d in differences):
+    if not all(d <= MAX_LOSS_ERROR * baseline["losses"][0] for d in differences):
         sys.exit(f"with {math} math the losses are {figures['losses']}, not {baseline['losses']}")
     return figures | {"loss_difference": max(differences)}
 
@@ -103,7 +103,7 @@ def measure(drop_in: Path) -> list[dict[str, str]]:
 
 def refuse(reason: str) -> NoReturn:
     print(f"{Path(__file__).name}: {reason}", file=sys.stderr)
-    sys.exit(EXIT_TROUBLE)
+    sys.exit(EXIT_USAGE)
 
 
 @contextmanager
@@ -115,7 +115,7 @@ def writing(target: Path | str) -> Iterator[None]:
 
 
 def show(text: str) -> None:
-    """Past sys.stdout, which would fail a second time at exit, with a traceback."""
+    """Bypasses sys.stdout, which would fail a second time at exit, with a traceback."""
     with writing("to standard output"), open(1, "w", closefd=False) as stdout:
         stdout.write(text)
 
@@ -131,7 +131,7 @@ def is_empty_or_ours(path: Path) -> bool:
         lines = read_text(path).lower().strip().splitlines()
     except InputError:
         return False
-    return not lines or set(re.findall(r"\w+", lines[0])) >= KNOWN_BY
+    return not lines or set(re.findall(r"\w+", lines[0])) >= IDENTIFYING_COLUMNS
 
 
 def check_replaceable(path: Path) -> None:
@@ -182,7 +182,7 @@ def main() -> None:
     ]
     try:
         show("".join(lines))
-    finally:  # either may fail, and the other still has the figures
+    finally:  # if printing fails, the file still gets the figures
         with writing(arguments.out):
             save(rows, arguments.out)
 

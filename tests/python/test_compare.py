@@ -212,9 +212,9 @@ class Compare(InFolder):
     def test_rows_match_in_any_order(self):
         chance = random.Random(1)
         rows = [
-            {"m": m, "input": family, "cache": cache, "median_us": chance.uniform(1, 9000)}
+            {"m": m, "input": distribution, "cache": cache, "median_us": chance.uniform(1, 9000)}
             for m in (8, 9, 10)
-            for family in ("signed", "normal")
+            for distribution in ("signed", "normal")
             for cache in ("cold", "warm")
         ]
         shuffled = chance.sample(rows[1:], len(rows) - 1)

@@ -33,8 +33,8 @@ class Integers(InFolder):
             [r] = read_results(self.write("in.csv", text))
         except InputError:
             return None
-        call = r.problem.form
-        return [*r.shape, call.batch, call.incx, call.incy, r.calls]
+        options = r.problem.options
+        return [*r.shape, options.batch, options.incx, options.incy, r.calls]
 
     def in_c(self, texts):
         given = "".join(f"{text}\0" for text in texts).encode()

@@ -12,7 +12,7 @@ from matplotlib.text import Text
 
 from rungs.command import InputError
 from rungs.plots import accuracy, shapes, sweep
-from rungs.plots.style import KNOWN_LOOKS, OTHER_LOOKS
+from rungs.plots.style import KNOWN_STYLES, SPARE_STYLES
 from rungs.results.rows import read_results
 from support import ACCURACY_SAMPLE, HEADER, LIST_SAMPLE, PYTHON, SAMPLE, InFolder
 
@@ -63,7 +63,7 @@ class Charts(InFolder):
         self.assertIn("sliced (fp64-sum)", texts(sweep.ladder(self.results(f"{HEADER}\n{row}"))))
 
     def test_no_two_kernels_share_a_colour(self):
-        colours = [colour for colour, _ in [*KNOWN_LOOKS.values(), *OTHER_LOOKS]]
+        colours = [colour for colour, _ in [*KNOWN_STYLES.values(), *SPARE_STYLES]]
         self.assertEqual(len(set(colours)), len(colours))
 
     def test_each_names_the_card_and_the_arithmetic_and_keeps_names_as_text(self):
@@ -147,7 +147,7 @@ class AccuracyCharts(InFolder):
     def results(self, content=ACCURACY_SAMPLE):
         return read_results(self.write("in.csv", content))
 
-    def test_error_against_k_has_a_panel_for_each_family(self):
+    def test_error_against_k_has_a_panel_for_each_distribution(self):
         figure = accuracy.error_against_k(self.results())
         self.assertEqual([axes.get_title("left") for axes in figure.axes], ["signed", "huge"])
         self.assertEqual([axes.get_title("right") for axes in figure.axes], ["", "wrong: rough"])

@@ -33,7 +33,7 @@ class Summary(unittest.TestCase):
             "tiled(rungs_problem)",
             "16621.9 us",
             "2.0 million, of 4.0 sectors each",
-            "5.0% of shared memory's passes",
+            "5.0% of shared-memory wavefronts",
             "at 1540 MHz",
             "tensor cores 87%",
             "DRAM n/a",

@@ -73,7 +73,9 @@ class Reading(InFolder):
         self.assertEqual({r.conditions for r in clean}, {()})
         saved = ACCURACY_SAMPLE.upper().replace(",", ";").replace(".", ",")
         saved = self.read(saved.replace(";0;", ";0,00E+00;"))
-        self.assertEqual([(r.family, r.error) for r in saved], [(r.family, r.error) for r in clean])
+        self.assertEqual(
+            [(r.distribution, r.error) for r in saved], [(r.distribution, r.error) for r in clean]
+        )
 
     def test_a_spreadsheet_with_decimal_commas_may_leave_an_exponent_s_point(self):
         saved = ACCURACY_SAMPLE.replace(",", ";").replace(".", ",").replace("2,5e-07", "2.500e-07")
@@ -104,7 +106,7 @@ class Reading(InFolder):
     def test_columns_that_older_files_lack(self):
         old = self.read(SAMPLE)[0]
         self.assertEqual((old.chosen, old.calls, old.peaks), ("naive", 1, None))
-        self.assertEqual((old.problem.form.routine, old.problem.flops), ("sgemm", 2e9))
+        self.assertEqual((old.problem.options.routine, old.problem.flops), ("sgemm", 2e9))
 
     def test_reads_all_that_the_benchmark_recorded(self):
         recorded = [path for path in ROOT.glob("results/*/*.csv") if path.stem != "pytorch"]

@@ -6,7 +6,7 @@ import unittest
 from support import BUILD, ROOT, InCopy
 
 
-class OwnFile(InCopy):
+class UserKernel(InCopy):
     """With the real compiler and the real benchmark, as far as they go without a GPU."""
 
     TEMPLATE = (ROOT / "examples/my_kernel.cu").read_text()

@@ -15,11 +15,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from rungs.plots.style import (
     BASELINE_LABEL,
     Charts,
-    Look,
     Series,
+    Style,
     fill_legend,
-    kernel_looks,
     kernel_series,
+    kernel_styles,
     new_axes,
     new_figure,
     shorten,
@@ -27,12 +27,12 @@ from rungs.plots.style import (
 )
 from rungs.results.rows import Peaks, Problem, Result, Speed
 
-MOST_PANELS = 24
+MAX_PANELS = 24
 WORST_NAMED = 6
-CROWD = 500  # points, from which on they cover each other
+CROWDED = 500  # with more points than this, they cover each other
 ROOFLINES_ACROSS = 3
 ABOVE_FP32_ROOF = {"split-fp16", "tf32", "fp16", "bf16"}
-INK, FAINT, BEHIND = "#222222", "#b4b4b4", "#fbe9e7"
+INK, FAINT, SLOWER_SHADE = "#222222", "#b4b4b4", "#fbe9e7"
 
 
 class Timed(NamedTuple):
@@ -57,7 +57,7 @@ class Panel(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.series.label + self.series.gaps()
+        return self.series.label + self.series.untimed_note()
 
 
 def panels_of(results: list[Result]) -> list[Panel]:
@@ -70,12 +70,12 @@ def panels_of(results: list[Result]) -> list[Panel]:
 
 
 def title_for(subject: str, panels: list[Panel]) -> str:
-    cut = f", for the best {MOST_PANELS} of {len(panels)} kernels,"
-    return subject + cut * (len(panels) > MOST_PANELS)
+    cut = f", for the best {MAX_PANELS} of {len(panels)} kernels,"
+    return subject + cut * (len(panels) > MAX_PANELS)
 
 
-def looks_of(results: list[Result]) -> dict[str, Look]:
-    return kernel_looks(r.chosen for r in results)
+def styles_of(results: list[Result]) -> dict[str, Style]:
+    return kernel_styles(r.chosen for r in results)
 
 
 def mark_size(count: int) -> float:
@@ -83,14 +83,14 @@ def mark_size(count: int) -> float:
 
 
 def draw_by_choice(
-    axes: Axes, panel: Panel, looks: dict[str, Look], x: Sequence[float], y: Sequence[float]
+    axes: Axes, panel: Panel, styles: dict[str, Style], x: Sequence[float], y: Sequence[float]
 ) -> None:
     """Each point looks like the kernel that ran, which shows where `auto` took which."""
     choices = defaultdict(list)
     for (r, _), *place in zip(panel.points, x, y, strict=True):
         choices[r.chosen, r.math].append(place)
-    for (chosen, arithmetic), places in sorted(choices.items(), key=lambda c: -len(c[1])):
-        colour, marker = looks[chosen]
+    for (chosen, math_class), places in sorted(choices.items(), key=lambda c: -len(c[1])):
+        colour, marker = styles[chosen]
         axes.plot(
             *zip(*places, strict=True),
             color=colour,
@@ -98,15 +98,17 @@ def draw_by_choice(
             markersize=mark_size(len(panel.points)),
             markeredgewidth=0.4,
             linestyle="none",
-            label=f"{shorten(chosen)} ({shorten(arithmetic)}): {len(places)}",
+            label=f"{shorten(chosen)} ({shorten(math_class)}): {len(places)}",
         )
-    if len(x) > CROWD:  # again, in order, or the kernel drawn last would hide the others
-        colours = [looks[point.result.chosen][0] for point in panel.points]
+    if len(x) > CROWDED:  # redrawn in order, so that the last kernel does not hide the others
+        colours = [styles[point.result.chosen][0] for point in panel.points]
         axes.scatter(x, y, (1.3 * mark_size(len(x))) ** 2, colours, linewidths=0, zorder=3)
 
 
-def add_key(axes: Axes, place: Literal["upper left", "lower right"], columns: int = 1) -> None:
-    """Framed, or its marks would pass for results."""
+def add_panel_legend(
+    axes: Axes, place: Literal["upper left", "lower right"], columns: int = 1
+) -> None:
+    """It has a frame, so that its markers are not mistaken for results."""
     lines = [line for line in axes.lines if line.get_linestyle() == "None"]
     legend = axes.legend(lines, ["."] * len(lines), loc=place, ncols=columns, fontsize=8.5)
     fill_legend(legend, lines)
@@ -140,34 +142,34 @@ def summary(panel: Panel) -> str:
     return "\n".join(lines)
 
 
-def draw_speedups(axes: Axes, panel: Panel, looks: dict[str, Look]) -> None:
+def draw_speedups(axes: Axes, panel: Panel, styles: dict[str, Style]) -> None:
     speedups = [point.speed.speedup for point in panel.points]
     low, high = min(speedups[0], 1) / 1.3, max(speedups[-1], 1) * 1.3
     axes.set(xlim=(0.5 - len(speedups) / 100, 0.5 + 1.01 * len(speedups)), ylim=(low, high))
     axes.set(yscale="log", ylabel="speedup")
-    axes.axhspan(low, 1, color=BEHIND, zorder=0)
+    axes.axhspan(low, 1, color=SLOWER_SHADE, zorder=0)
     axes.axhline(1, color=INK, linewidth=1.2)
     axes.axhline(panel.mean, color=INK, linewidth=1, linestyle="--")
-    draw_by_choice(axes, panel, looks, range(1, len(speedups) + 1), speedups)
+    draw_by_choice(axes, panel, styles, range(1, len(speedups) + 1), speedups)
     label_log_scale(axes.yaxis, low, high, "x")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.grid(axis="y", color="#e8e8e8")
-    add_key(axes, "upper left", 2)
+    add_panel_legend(axes, "upper left", 2)
     axes.text(
         1.02, 1, summary(panel), transform=axes.transAxes, va="top", family="monospace", size=9
     )
 
 
 def every_speedup(results: list[Result]) -> Figure:
-    panels, looks = panels_of(results), looks_of(results)
-    shown = panels[:MOST_PANELS]
+    panels, styles = panels_of(results), styles_of(results)
+    shown = panels[:MAX_PANELS]
     title = title_for("Every shape's speedup over cuBLAS (fp32)", panels)
     figure = new_figure(results, title, 1.1 + 2.9 * len(shown), 13)
     for place, panel in enumerate(shown):
         axes = new_axes(figure, len(shown), 1, place + 1)
         axes.set_title(panel.title, loc="left", size=11, weight="bold")
         if panel.points:
-            draw_speedups(axes, panel, looks)
+            draw_speedups(axes, panel, styles)
             axes.set_xlabel("shapes (m x n x k), from this kernel's worst to its best", size=9)
         else:
             axes.set_axis_off()
@@ -184,7 +186,7 @@ def baseline_points(results: list[Result]) -> list[tuple[float, float]]:
 
 
 def draw_roofs(axes: Axes, peaks: Peaks) -> None:
-    """The memory's roof goes on past the corner, since it also binds what passes the FP32 roof."""
+    """The memory roof goes on past the ridge, since it also limits tensor-core kernels."""
     (left, right), per_byte = axes.get_xlim(), peaks.gbs / 1000
     corners = [left, peaks.ridge, right]
     heights = [left * per_byte, peaks.tflops, peaks.tflops]
@@ -198,16 +200,16 @@ def roofline_notes(results: list[Result], peaks: Peaks | None) -> list[str]:
     notes = ["Traffic: A and B read once and C written once, and read too if beta is not 0."]
     if peaks is None:
         return [*notes, "No roofs: the file has no peak_tflops and peak_gbs."]
-    for arithmetic in sorted({r.math for r in results if r.speed} & ABOVE_FP32_ROOF):
-        notes.append(f"{arithmetic} runs on tensor cores, and may pass the FP32 roof.")
+    for math_class in sorted({r.math for r in results if r.speed} & ABOVE_FP32_ROOF):
+        notes.append(f"{math_class} runs on tensor cores, and may pass the FP32 roof.")
     if "warm cache" in results[0].settings:
         notes.append("A warm cache may pass the memory's roof.")
     return notes
 
 
 def roofline(results: list[Result]) -> Figure:
-    panels, looks = panels_of(results), looks_of(results)
-    shown, baseline = panels[:MOST_PANELS], baseline_points(results)
+    panels, styles = panels_of(results), styles_of(results)
+    shown, baseline = panels[:MAX_PANELS], baseline_points(results)
     peaks = next((r.peaks for r in results if r.peaks), None)
     intensities, rates = map(list, zip(*baseline, strict=True))
     rates += [r.speed.tflops for r in results if r.speed]
@@ -228,13 +230,13 @@ def roofline(results: list[Result]) -> Figure:
         size = mark_size(len(baseline)) + 1
         axes.plot(*zip(*baseline, strict=True), "x", color=FAINT, ms=size, label=BASELINE_LABEL)
         x = [point.result.intensity for point in panel.points]
-        draw_by_choice(axes, panel, looks, x, [point.speed.tflops for point in panel.points])
+        draw_by_choice(axes, panel, styles, x, [point.speed.tflops for point in panel.points])
         if peaks:
             draw_roofs(axes, peaks)
         label_log_scale(axes.xaxis, *across)
         label_log_scale(axes.yaxis, *up)
         axes.grid(color="#e8e8e8")
-        add_key(axes, "lower right")
+        add_panel_legend(axes, "lower right")
     return figure
 
 

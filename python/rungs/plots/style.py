@@ -1,4 +1,4 @@
-"""What the charts share: each kernel's look and label, titles and legends."""
+"""What the charts share: each kernel's style and label, titles and legends."""
 
 import math
 import os
@@ -19,12 +19,12 @@ from rungs.results.rows import Problem, Result, Shape, Speed
 BASELINE = "cublas"
 BASELINE_LABEL = "cuBLAS (fp32)"
 
-Look = tuple[str, str]  # a colour and a marker
+Style = tuple[str, str]  # a colour and a marker
 Charts = dict[str, Callable[[list[Result]], Figure]]  # by the last word of their files' names
 
 # Colours for colour-blind readers, from Okabe and Ito's set and Paul Tol's. The markers differ too,
 # so no line depends on colour alone.
-KNOWN_LOOKS = {
+KNOWN_STYLES = {
     "naive": ("#8c8c8c", "v"),
     "coalesced": ("#cc79a7", "^"),
     "tiled": ("#e69f00", "<"),
@@ -42,10 +42,10 @@ KNOWN_LOOKS = {
     "cublas": ("#222222", "x"),
     "cublas-tf32": ("#777777", "+"),
 }
-OTHER_LOOKS = [("#aa4499", "p"), ("#6699cc", "H"), ("#999933", "8"), ("#661100", "1")]
+SPARE_STYLES = [("#aa4499", "p"), ("#6699cc", "H"), ("#999933", "8"), ("#661100", "1")]
 CHOOSERS = ("auto", "auto-fast")
-SPECIALISTS = ("stream-k", "sliced", "matrix-vector", "medium-k", "short-k")  # not rungs
-FILE_LINES = ["-", ":", "-."]
+SHAPED_KERNELS = ("stream-k", "sliced", "matrix-vector", "medium-k", "short-k")  # not rungs
+LINE_STYLES = ["-", ":", "-."]
 HEADLINE_SHAPE = Shape(4096, 4096, 4096)
 
 mpl.rcParams["text.parse_math"] = False  # a $ in a name is only a $
@@ -63,14 +63,14 @@ class Series:
 
     @property
     def label(self) -> str:
-        """With every arithmetic that ran, since a kernel that chooses may use several."""
+        """With every math class that ran, since a kernel that chooses may use several."""
         ran = [r for r in self.results if r.outcome in ("ok", "wrong")] or self.results
         maths = ", ".join(dict.fromkeys(r.math for r in ran))
         source = f", {shorten(self.source)}" if self.source else ""
         return f"{shorten(self.kernel)} ({shorten(maths)}){source}"
 
-    def by_shape(self, family: str | None = None) -> dict[Shape, Result]:
-        return {r.shape: r for r in self.results if family in (None, r.family)}
+    def by_shape(self, distribution: str | None = None) -> dict[Shape, Result]:
+        return {r.shape: r for r in self.results if distribution in (None, r.distribution)}
 
     def by_problem(self) -> dict[Problem, Result]:
         return {r.problem: r for r in self.results}
@@ -78,7 +78,7 @@ class Series:
     def speeds(self) -> dict[Shape, Speed]:
         return {shape: r.speed for shape, r in self.by_shape().items() if r.speed}
 
-    def gaps(self) -> str:
+    def untimed_note(self) -> str:
         """Why some sizes have no point."""
         outcomes = Counter(r.outcome for r in self.by_problem().values() if not r.speed)
         return "".join(f", {count} {outcome}" for outcome, count in outcomes.items())
@@ -91,7 +91,7 @@ class Series:
         if self.kernel in CHOOSERS:  # a halo behind the line of the rung that it chose
             line.set(linewidth=1.4 * size, markersize=2.1 * size, alpha=0.35, zorder=1.5)
             line.set_markerfacecolor("none")
-        if self.kernel in SPECIALISTS:  # thin and hollow, so that the ladder stands out
+        if self.kernel in SHAPED_KERNELS:  # thin and hollow, so that the ladder stands out
             line.set(linewidth=0.9, markersize=1.5 * size, markerfacecolor="white")
         return line
 
@@ -104,27 +104,27 @@ def without_baseline(results: list[Result]) -> list[Result]:
     return [r for r in results if r.kernel != BASELINE]
 
 
-def kernel_looks(kernels: Iterable[str]) -> dict[str, Look]:
-    unknown = dict.fromkeys(kernel for kernel in kernels if kernel not in KNOWN_LOOKS)
-    return KNOWN_LOOKS | dict(zip(unknown, cycle(OTHER_LOOKS)))
+def kernel_styles(kernels: Iterable[str]) -> dict[str, Style]:
+    unknown = dict.fromkeys(kernel for kernel in kernels if kernel not in KNOWN_STYLES)
+    return KNOWN_STYLES | dict(zip(unknown, cycle(SPARE_STYLES)))
 
 
 def kernel_series(results: list[Result]) -> list[Series]:
     """One for each kernel, and for each file where two files hold the same measurement."""
     sources = defaultdict(set)
     for r in results:
-        sources[r.kernel, r.problem, r.family].add(r.source)
+        sources[r.kernel, r.problem, r.distribution].add(r.source)
     repeated = {kernel for (kernel, *_), files in sources.items() if len(files) > 1}
 
     files = list(dict.fromkeys(r.source for r in results))
-    looks = kernel_looks(r.kernel for r in results)
+    styles = kernel_styles(r.kernel for r in results)
     found: dict[tuple[str, str], Series] = {}
     for r in results:
-        source, line = "", FILE_LINES[0]
+        source, line = "", LINE_STYLES[0]
         if r.kernel in repeated:
             source = os.fsencode(r.source).decode(errors="backslashreplace")
-            line = FILE_LINES[files.index(r.source) % len(FILE_LINES)]
-        fresh = Series(r.kernel, source, *looks[r.kernel], line, [])
+            line = LINE_STYLES[files.index(r.source) % len(LINE_STYLES)]
+        fresh = Series(r.kernel, source, *styles[r.kernel], line, [])
         found.setdefault((r.kernel, source), fresh).results.append(r)
     return list(found.values())
 
@@ -142,7 +142,7 @@ def headline_shape(results: list[Result]) -> Shape:
 def new_figure(
     results: list[Result], title: str, height: float, width: float = 10, notes: Sequence[str] = ()
 ) -> Figure:
-    """Its foot holds the notes, and the conditions that all the results share."""
+    """Its footer holds the notes, and the conditions that all the results share."""
     kinds = {r.conditions for r in results}
     shared = [c for c in results[0].conditions if all(c in kind for kind in kinds)]
     figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
@@ -167,7 +167,7 @@ def new_axes(figure: Figure, rows: int = 1, columns: int = 1, place: int = 1) ->
 
 
 def fill_legend(legend: Legend, lines: list[Line2D]) -> None:
-    """The labels come last, since matplotlib would drop a name that starts with an underscore."""
+    """Labels are set afterwards, since matplotlib drops those that start with an underscore."""
     for text, line in zip(legend.get_texts(), lines, strict=True):
         text.set_text(str(line.get_label()))
 

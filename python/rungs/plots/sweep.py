@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from rungs.plots.style import (
     BASELINE_LABEL,
-    SPECIALISTS,
+    SHAPED_KERNELS,
     Charts,
     add_legend,
     headline_shape,
@@ -28,12 +28,12 @@ CUBLAS_NAMES = {
     "batched": "cublasSgemmStridedBatched",
     "sgemv": "cublasSgemv",
 }
-MOST_TICKS = 20
-FAR_AHEAD = 2  # times cuBLAS's best: a line so high flattens the others
+MAX_TICKS = 20
+FAR_AHEAD = 2  # a line this many times above cuBLAS flattens the rest, so they get a second panel
 
 
 def routine_of(results: list[Result]) -> str:
-    return results[0].problem.form.routine
+    return results[0].problem.options.routine
 
 
 def baseline_tflops(results: list[Result]) -> dict[Shape, float]:
@@ -46,7 +46,7 @@ def baseline_tflops(results: list[Result]) -> dict[Shape, float]:
 
 
 def label_sizes(axes: Axes, shapes: list[Shape]) -> None:
-    ticks = range(0, len(shapes), math.ceil(len(shapes) / MOST_TICKS))
+    ticks = range(0, len(shapes), math.ceil(len(shapes) / MAX_TICKS))
     labels = [str(shapes[i]) for i in ticks]
     crowded = len(labels) * max(map(len, labels)) > 60
     axes.set_xticks(
@@ -61,7 +61,7 @@ def by_size(
 ) -> Figure:
     shapes, baseline = timed_shapes(results), baseline_tflops(results)
     of_baseline = [value(Speed(baseline[shape], 1)) for shape in shapes]
-    # Timed alone, cuBLAS against itself is what the reader wants to see.
+    # If only cuBLAS was timed, draw its own rows.
     kernels = kernel_series(without_baseline(results) or results)
     peaks = [max(map(value, series.speeds().values())) for series in kernels if series.speeds()]
     near = [peak for peak in peaks if peak <= FAR_AHEAD * max(of_baseline)]
@@ -73,7 +73,9 @@ def by_size(
         for series in kernels:
             speeds = series.speeds()
             values = [value(speeds[s]) if s in speeds else math.nan for s in shapes]
-            series.draw(axes, range(len(shapes)), values).set_label(series.label + series.gaps())
+            series.draw(axes, range(len(shapes)), values).set_label(
+                series.label + series.untimed_note()
+            )
         axes.plot(of_baseline, "k.--", linewidth=1.2, label=BASELINE_LABEL)
         label_sizes(axes, shapes)
         axes.set_ylabel(unit)
@@ -102,7 +104,7 @@ def speedup(results: list[Result]) -> Figure:
 def ladder(results: list[Result]) -> Figure:
     shape = headline_shape(results)
     ran = [r for r in without_baseline(results) if r.shape == shape]
-    rungs = kernel_series([r for r in ran if r.kernel not in SPECIALISTS] or ran)
+    rungs = kernel_series([r for r in ran if r.kernel not in SHAPED_KERNELS] or ran)
     title = f"SGEMM at {shape.m} x {shape.n} x {shape.k}"
     figure = new_figure(results, title, min(1.9 + 0.36 * len(rungs), 30))
     axes = new_axes(figure)
@@ -130,6 +132,6 @@ CHARTS: Charts = {"throughput": throughput, "speedup": speedup, "ladder": ladder
 
 
 def charts_for(results: list[Result]) -> Charts:
-    """The ladder is SGEMM's."""
+    """Only SGEMM has a ladder."""
     is_sgemm = routine_of(results) == "sgemm"
     return {name: chart for name, chart in CHARTS.items() if is_sgemm or chart is not ladder}

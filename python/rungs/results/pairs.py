@@ -17,16 +17,16 @@ VERSIONS = {
     "runtime_version": "toolkits",
     "cublas_version": "cuBLAS versions",
 }
-MOVE_CUBLAS = {"cards", "settings", "cuBLAS versions"}
-MOST_DRIFT = 0.05  # of cuBLAS's time, that counts as noise
-MOST_NOISE = math.log(2)  # however wide the spreads, a doubling is a change
+AFFECT_CUBLAS = {"cards", "settings", "cuBLAS versions"}
+MAX_DRIFT = 0.05  # the largest relative change in cuBLAS's time that counts as noise
+MAX_NOISE = math.log(2)  # however wide the spreads, a doubling is a change
 CUBLAS_KERNELS = ("cublas", "cublas-tf32")
 ONE_ROUNDING = 2**-25  # about the RMS error of rounding an exact result to FP32
-UNEVEN_INPUTS = ("log-normal", "graded-rows")  # a few outputs make up the norm of C
+HEAVY_TAILED_INPUTS = ("log-normal", "graded-rows")  # a few large outputs dominate C's norm
 
 
 class Limits(NamedTuple):
-    """The smallest changes to call."""
+    """The smallest changes that are reported."""
 
     time: float  # as a share of the old
     error: float  # as a factor
@@ -44,11 +44,11 @@ class Row:
     timing: Timing | None
     error: float | None
     detail: str
-    circumstances: dict[str, str]  # what should be the same in both runs
+    environment: dict[str, str]  # what should be the same in both runs
 
     @property
     def is_fault(self) -> bool:
-        """As the benchmark judges: `accuracy` is there to find inputs that cuBLAS gets wrong."""
+        """As in the benchmark, cuBLAS may be wrong on an input that `accuracy` chose."""
         r = self.result
         if r.outcome == "wrong" and r.is_accuracy and r.kernel in CUBLAS_KERNELS:
             return not (self.detail or "chosen input").lower().startswith("chosen input")
@@ -56,13 +56,14 @@ class Row:
 
     @property
     def settings(self) -> tuple[str, ...]:
-        """What can set two rows of one kernel and problem apart."""
-        return (self.result.gpu, self.result.family, *self.result.settings)
+        """What tells apart two rows of the same kernel and problem."""
+        return (self.result.gpu, self.result.distribution, *self.result.settings)
 
     @property
     def problem(self) -> str:
-        family = f", {self.result.family} input" * (self.result.family not in ("", "signed"))
-        return f"{self.result.problem}{family}"
+        if self.result.distribution in ("", "signed"):
+            return str(self.result.problem)
+        return f"{self.result.problem}, {self.result.distribution} input"
 
     def __str__(self) -> str:
         return f"{self.result.kernel} at {self.problem}"
@@ -79,7 +80,7 @@ class Pair:
 
     @property
     def differences(self) -> list[tuple[str, str, str]]:
-        old, new = self.old.circumstances, self.new.circumstances
+        old, new = self.old.environment, self.new.environment
         return [
             (what, old[what], new[what]) for what in old if old[what] != new.get(what, old[what])
         ]
@@ -94,7 +95,7 @@ class Pair:
     def drift(self) -> float:
         """The same for cuBLAS's time, or 0 if that had a reason to change."""
         assert self.old.timing and self.new.timing
-        if {what for what, _, _ in self.differences} & MOVE_CUBLAS:
+        if {what for what, _, _ in self.differences} & AFFECT_CUBLAS:
             return 0
         return math.log(self.new.timing.cublas_us / self.old.timing.cublas_us)
 
@@ -102,14 +103,14 @@ class Pair:
     def noise(self) -> float:
         assert self.old.timing and self.new.timing
         spreads = math.hypot(self.old.timing.spread, self.new.timing.spread)
-        return min(spreads + min(abs(self.drift), MOST_DRIFT), MOST_NOISE)
+        return min(spreads + min(abs(self.drift), MAX_DRIFT), MAX_NOISE)
 
     def error_grew(self, factor: float) -> bool:
         old, new = self.old.result, self.new.result
-        if self.old.error is None or self.new.error is None or old.family != new.family:
+        if self.old.error is None or self.new.error is None or old.distribution != new.distribution:
             return False
-        outputs = new.shape.m * new.shape.n * new.problem.form.batch
-        if new.family in UNEVEN_INPUTS:
+        outputs = new.shape.m * new.shape.n * new.problem.options.batch
+        if new.distribution in HEAVY_TAILED_INPUTS:
             outputs = min(outputs, 2)
         # With another seed or order of summation, the error of n outputs grows t-fold by chance
         # about once in t^n.
@@ -117,7 +118,7 @@ class Pair:
         return self.new.error > factor * by_chance * max(self.old.error, ONE_ROUNDING)
 
     def verdicts(self, limits: Limits) -> dict[str, str]:
-        """Each with its evidence. A row can be faster and less accurate at once."""
+        """Maps each verdict to its evidence. A row can be faster and less accurate at once."""
         if not (self.old.timing and self.new.timing):
             outcomes = f"{self.old.result.outcome}, now {self.new.result.outcome}"
             if self.old.timing or self.new.is_fault:
@@ -134,7 +135,7 @@ class Pair:
 
 
 def read_timing(record: Record, mark: str) -> Timing:
-    spread = record.unsigned("spread", mark)
+    spread = record.non_negative("spread", mark)
     if spread is None or math.isinf(spread):
         raise record.refuse("spread", f"a number such as 0{mark}02")
     return Timing(record.positive("median_us", mark), record.positive("cublas_us", mark), spread)
@@ -142,18 +143,18 @@ def read_timing(record: Record, mark: str) -> Timing:
 
 def read_row(record: Record, path: Path, mark: str) -> Row:
     result = read_result(record, path, mark)
-    settings = [f"{result.family} input"] * result.is_accuracy + list(result.settings)
-    circumstances = {
+    settings = [f"{result.distribution} input"] * result.is_accuracy + list(result.settings)
+    environment = {
         "cards": result.gpu,
         "cards' IDs": record.text("gpu_id"),
         "settings": ", ".join(["accuracy"] * result.is_accuracy + settings),
-        f"arithmetics of {result.kernel}": result.math if result.speed else "",
+        f"math classes of {result.kernel}": result.math if result.speed else "",
         f"timings of {result.kernel}": record.text("timing").lower(),
         **{what: record.text(column) for column, what in VERSIONS.items()},
     }
     timing = read_timing(record, mark) if result.speed else None
     error = read_error(record, mark) if result.speed else None
-    known = {what: value for what, value in circumstances.items() if value}
+    known = {what: value for what, value in environment.items() if value}
     return Row(result, timing, error, record.cells.get("detail", ""), known)
 
 
@@ -174,7 +175,7 @@ def by_key(rows: list[Row]) -> dict[Key, dict[tuple[str, ...], Row]]:
 
 
 def take_pairs(old: list[Row], new: list[Row], by: Callable[[Row], object]) -> list[Pair]:
-    """Removes and pairs the rows that `by` leaves no doubt about."""
+    """Removes and pairs the rows whose key, given by `by`, is unique in both lists."""
     sides: dict[object, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
     for side, rows in enumerate((old, new)):
         for row in rows:
@@ -189,14 +190,14 @@ def take_pairs(old: list[Row], new: list[Row], by: Callable[[Row], object]) -> l
 def match(old_path: Path, new_path: Path) -> tuple[list[Pair], list[Row], list[Row]]:
     """The pairs, then the rows of each file that have no partner."""
     old_file = by_key(read_file(old_path))
-    # Faults come last, so that a kernel that is right only at times does not pass.
+    # The last of repeated rows counts, so sort faults last: a flaky kernel must not pass.
     new_file = by_key(sorted(read_file(new_path), key=lambda row: row.is_fault))
     pairs, only_old, only_new = [], [], []
     for key in old_file | new_file:
         old, new = list(old_file[key].values()), list(new_file[key].values())
         is_alone = len(old) == len(new) == 1
         pairs += take_pairs(old, new, lambda row: row.settings)
-        pairs += take_pairs(old, new, lambda row: row.result.family)
+        pairs += take_pairs(old, new, lambda row: row.result.distribution)
         pairs += take_pairs(old, new, lambda _: None) if is_alone else []
         only_old += old
         only_new += new

@@ -25,8 +25,8 @@ class Shape(NamedTuple):
         return str(self.m) if self.m == self.n == self.k else f"{self.m}x{self.n}x{self.k}"
 
 
-class Form(NamedTuple):
-    """How a product is called: all but its size."""
+class CallOptions(NamedTuple):
+    """Everything about a call except its dimensions."""
 
     routine: str
     layout: str
@@ -37,7 +37,7 @@ class Form(NamedTuple):
 
     @property
     def extras(self) -> list[str]:
-        """What sets it apart from a plain SGEMM."""
+        """Labels for whatever differs from a plain SGEMM."""
         if self.routine == "batched":
             return [f"batch of {self.batch}"]
         increments = (("incx", self.incx), ("incy", self.incy))
@@ -51,20 +51,20 @@ class Form(NamedTuple):
 
 class Problem(NamedTuple):
     shape: Shape
-    form: Form
+    options: CallOptions
 
     def __str__(self) -> str:
-        words = ["x".join(map(str, self.shape)), self.form.layout, self.form.transposes]
-        return ", ".join([" ".join(filter(None, words)), *self.form.extras])
+        words = ["x".join(map(str, self.shape)), self.options.layout, self.options.transposes]
+        return ", ".join([" ".join(filter(None, words)), *self.options.extras])
 
     @property
     def flops(self) -> int:
-        return 2 * math.prod(self.shape) * self.form.batch
+        return 2 * math.prod(self.shape) * self.options.batch
 
     @property
     def is_square(self) -> bool:
         m, n, k = self.shape
-        return m == k and (m == n or self.form.routine == "sgemv")
+        return m == k and (m == n or self.options.routine == "sgemv")
 
 
 class Speed(NamedTuple):
@@ -86,9 +86,9 @@ class Peaks(NamedTuple):
 class Result:
     source: Path
     gpu: str
-    is_accuracy: bool  # from that command, and not from the sweep
+    is_accuracy: bool  # written by `sgemm-bench accuracy`, and not by a sweep
     settings: tuple[str, ...]  # whatever else must match for two rows to share a chart
-    family: str
+    distribution: str
     kernel: str
     chosen: str  # the kernel that ran, which `auto` picks
     math: str
@@ -108,18 +108,18 @@ class Result:
     @property
     def conditions(self) -> tuple[str, ...]:
         """What the rows of a chart by size must share."""
-        return (*self.problem.form.conditions, *self.settings)
+        return (*self.problem.options.conditions, *self.settings)
 
     @property
     def intensity(self) -> float:
-        """Flops per byte, if no element moved more often than it must."""
+        """Flops per byte, if each element crosses the memory bus only once."""
         m, n, k = self.shape
         return 2 * m * n * k / (4 * (m * k + k * n + m * n * (1 + self.reads_c)))
 
 
-def read_number(record: Record, column: str, usual: float) -> float:
+def read_number(record: Record, column: str, default: float) -> float:
     try:
-        return float(record.text(column).replace(",", ".").replace("\u2212", "-") or usual)
+        return float(record.text(column).replace(",", ".").replace("\u2212", "-") or default)
     except ValueError:
         raise record.refuse(column, "a number") from None
 
@@ -131,8 +131,8 @@ def read_settings(record: Record, is_accuracy: bool) -> tuple[str, ...]:
             settings.append(f"{value} {column}")
     if record.text("load").lower() == "sustained":
         settings.append("sustained load")
-    for column, usual in (("alpha", 1), ("beta", 0)):
-        if (number := read_number(record, column, usual)) != usual:
+    for column, default in (("alpha", 1), ("beta", 0)):
+        if (number := read_number(record, column, default)) != default:
             settings.append(f"{column} {number:g}")
     for column in ("pad", "offset"):
         if floats := record.integer(column, 0, MAX_DIMENSION, default=0):
@@ -146,7 +146,7 @@ def read_increment(record: Record, column: str) -> int:
     raise record.refuse(column, "a whole number other than 0")
 
 
-def read_form(record: Record) -> Form:
+def read_call_options(record: Record) -> CallOptions:
     batch = record.integer("batch", 1, MAX_BATCH, default=1)
     routine = record.text("routine").lower() or ("batched" if batch > 1 else "sgemm")
     if routine not in ROUTINES:
@@ -155,14 +155,16 @@ def read_form(record: Record) -> Form:
         raise record.refuse("batch", f"1 for {routine}")
     transposes = record.text("transa") + record.text("transb") * (routine != "sgemv")
     incx, incy = (read_increment(record, column) for column in ("incx", "incy"))
-    return Form(routine, record.text("layout").lower(), transposes.upper(), batch, incx, incy)
+    return CallOptions(
+        routine, record.text("layout").lower(), transposes.upper(), batch, incx, incy
+    )
 
 
 def read_peaks(record: Record, mark: str) -> Peaks | None:
-    """A card that does not tell its clocks has peaks of 0."""
+    """None if they are 0, as for a card that does not report its clocks."""
     rates = []
     for column in ("peak_tflops", "peak_gbs"):
-        rate = record.unsigned(column, mark) if record.text(column) else 0
+        rate = record.non_negative(column, mark) if record.text(column) else 0
         if rate is None:
             raise record.refuse(column, f"empty or a number such as 66{mark}9")
         rates.append(rate and record.positive(column, mark))
@@ -173,21 +175,21 @@ def read_error(record: Record, mark: str) -> float | None:
     text = record.text("rms_error").lower()
     if text == "inf":
         return math.inf
-    error = record.unsigned("rms_error", mark)
+    error = record.non_negative("rms_error", mark)
     if error is None and text:
         raise record.refuse("rms_error", f"empty, inf or a number such as 2{mark}5e-07")
     return error
 
 
 def read_recomputed(record: Record, mark: str) -> float:
-    share = record.unsigned("recomputed", mark) if record.text("recomputed") else 0
+    share = record.non_negative("recomputed", mark) if record.text("recomputed") else 0
     if share is None or share > 1:
         raise record.refuse("recomputed", "empty or a number from 0 to 1")
     return share
 
 
 def read_result(record: Record, source: Path, mark: str) -> Result:
-    if record.ends_before("command"):  # which follows the figures, and is never empty
+    if record.ends_before("command"):  # it follows the figures, and is never empty
         raise InputError(f"{record.where}: the row is cut short")
     outcome = record.text("outcome").lower()
     if outcome not in OUTCOMES:
@@ -204,6 +206,7 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
     is_accuracy = command == "accuracy"
     if is_accuracy and (missing := {"input", "rms_error"} - record.cells.keys()):
         raise InputError(f"{record.where}: no column named {', '.join(sorted(missing))}")
+    shape = Shape(*(record.integer(column, 1, MAX_DIMENSION) for column in "mnk"))
     return Result(
         source,
         record.text("gpu"),
@@ -213,7 +216,7 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
         record.text("kernel"),
         record.text("chosen") or record.text("kernel"),
         record.text("math"),
-        Problem(Shape(*(record.integer(c, 1, MAX_DIMENSION) for c in "mnk")), read_form(record)),
+        Problem(shape, read_call_options(record)),
         read_number(record, "beta", 0) != 0,
         record.integer("calls", 1, MAX_CALLS, default=1),
         outcome,
@@ -227,7 +230,7 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
 def read_rows(path: Path, required: set[str]) -> tuple[list[Record], str]:
     """The rows that are results, and their decimal mark."""
     records = read_records(path, required, lambda r: r.cells.get("outcome", "").lower() in OUTCOMES)
-    # A row that has neither is a note or a total.
+    # A row with no kernel and no outcome is a note or a total.
     records = [r for r in records if r.text("kernel") or r.text("outcome")]
     if not records:
         raise InputError(f"{path}: a header, but no results")

@@ -51,17 +51,17 @@ class Record:
         return value
 
     def positive(self, column: str, decimal_mark: str) -> float:
-        value = self.unsigned(column, decimal_mark)
+        value = self.non_negative(column, decimal_mark)
         if not value:
             raise self.refuse(column, f"a positive number, such as 12{decimal_mark}5")
         if not 1 / MAX_MAGNITUDE <= value <= MAX_MAGNITUDE:
             raise self.refuse(column, f"from {1 / MAX_MAGNITUDE:g} to {MAX_MAGNITUDE:g}")
         return value
 
-    def unsigned(self, column: str, decimal_mark: str) -> float | None:
+    def non_negative(self, column: str, decimal_mark: str) -> float | None:
         """None if the cell holds anything but a number from 0 up."""
         if re.fullmatch(r"\d\.\d+e[-+]?\d+", self.text(column), re.IGNORECASE):
-            decimal_mark = "."  # never a group mark here, so a spreadsheet may have left it as text
+            decimal_mark = "."  # a spreadsheet with decimal commas leaves 2.5e-07 as text
         group = "[ '\u2019" + ("." if decimal_mark == "," else ",") + "]"
         form = rf"([1-9]\d{{0,2}}(?:{group}\d{{3}})+|\d*)(?:[{decimal_mark}](\d*))?(e[-+]?\d+)?"
         if found := re.fullmatch(rf"\+?{form}", self.text(column), re.ASCII | re.IGNORECASE):
@@ -72,7 +72,7 @@ class Record:
 
 
 def decimal_mark(figures: Iterable[str]) -> str:
-    """The mark that most of these figures, which are under a thousand, have last."""
+    """Point or comma, by majority. These figures are under 1000, so neither groups digits."""
     marks = [found[0] for figure in figures if (found := re.search(r"[.,](?!.*[.,])", figure))]
     return "," if marks.count(",") > marks.count(".") else "."
 
@@ -99,16 +99,16 @@ def read_text(path: Path) -> str:
     return text.replace("\ufeff", "").rstrip("\x1a")
 
 
-def tidy(cells: list[str]) -> list[str]:
+def stripped(cells: list[str]) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
-    return tidy(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+    return stripped(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
 
 
 def has_stray_quote(lines: list[str], delimiter: str, width: int) -> bool:
-    """Whether a quote joined rows into these lines, and did not just hold a note of several."""
+    """Whether these lines are several rows joined by a stray quote, and not one long note."""
     unpadded = (re.sub('" +', '"', line) for line in lines)
     try:
         cells = next(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))
@@ -122,7 +122,7 @@ def split(
     path: Path, lines: list[str], start: int, delimiter: str
 ) -> Iterator[tuple[str, list[str]]]:
     """Where each row begins, and its cells, from the header at `start` on."""
-    lines = [*lines[start:], "\n"]  # for an open quote on the last line to run into
+    lines = [*lines[start:], "\n"]  # so that an open quote on the last line spans two lines too
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     width = lines[0].count(delimiter) + 1
     while (first := reader.line_num) < len(lines):
@@ -132,11 +132,11 @@ def split(
         except csv.Error as error:
             if reader.line_num == first + 1:
                 raise InputError(f"{where}: not a row of a CSV file ({error})") from error
-            cells = []  # the quote took in more than a cell may hold, which is refused below
+            cells = []  # an open quote overran the limit on a cell, and is refused below
         spanned = lines[first : reader.line_num]
         if len(spanned) > 1 and has_stray_quote(spanned, delimiter, width):
             raise InputError(f'{where}: a quote (") opens a cell, and is not closed on its row')
-        yield where, tidy(cells)
+        yield where, stripped(cells)
 
 
 def as_names(cells: list[str]) -> list[str]:
@@ -177,7 +177,7 @@ def make_record(where: str, names: list[str], cells: list[str], delimiter: str) 
 
 
 def records_above(path: Path, lines: list[str], delimiter: str) -> Iterator[Record]:
-    """The lines before the header, which is the last, taken as rows. Most are titles."""
+    """The last line is the header. Reads those above it as rows, though most are titles."""
     *above, names = (cells_of(line, delimiter) for line in lines)
     for number, cells in enumerate(above, 1):
         if any(cells) and not cells[0].startswith("#"):
@@ -191,7 +191,7 @@ def read_records(path: Path, required: set[str], is_row: Callable[[Record], bool
     records = list(filter(is_row, records_above(path, lines[: start + 1], delimiter)))
     names: list[str] = []
     for where, cells in split(path, lines, start, delimiter):
-        if required <= set(as_names(cells)):  # again, where files were joined
+        if required <= set(as_names(cells)):  # the header, which joined files repeat
             names = as_names(cells)
             if repeated := [name for name in required if names.count(name) > 1]:
                 raise InputError(f"{where}: two columns are named {min(repeated)}")

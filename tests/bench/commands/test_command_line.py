@@ -187,11 +187,11 @@ class Accuracy(InFolder):
         self.assertEqual([kernel for kernel, _ in rows], [n for n in names if n not in shaped])
         self.assertEqual({row["outcome"] for row in rows.values()}, {"ok"})
 
-    def test_tensor_core_rungs_keep_their_promises_on_every_family(self):
+    def test_tensor_core_rungs_keep_their_promises_on_every_distribution(self):
         table, rows = self.accuracy("--sizes 130x24x40 --kernels fp64-mma,split-fp16")
-        for (kernel, family), row in rows.items():
-            self.assertEqual(row["outcome"], "ok", family)
-            self.assertEqual(row["recomputed"] == "", kernel == "fp64-mma", family)
+        for (kernel, distribution), row in rows.items():
+            self.assertEqual(row["outcome"], "ok", distribution)
+            self.assertEqual(row["recomputed"] == "", kernel == "fp64-mma", distribution)
         self.assertEqual(float(rows["split-fp16", "signed"]["recomputed"]), 0)
         self.assertEqual(float(rows["split-fp16", "outlier"]["recomputed"]), 1)
         scattered = float(rows["split-fp16", "scattered"]["recomputed"])
@@ -201,10 +201,10 @@ class Accuracy(InFolder):
     def test_tf32_may_be_wrong(self):
         table, rows = self.accuracy("--sizes 12,5 --kernels naive,cublas-tf32")
         self.assertEqual(len(rows), 2 * 13)
-        for (kernel, family), row in rows.items():
+        for (kernel, distribution), row in rows.items():
             if kernel == "naive":
-                self.assertLess(float(row["rms_error"]), 3e-7, family)
-                self.assertLess(float(row["worst_error"]), 5 + 3, family)
+                self.assertLess(float(row["rms_error"]), 3e-7, distribution)
+                self.assertLess(float(row["worst_error"]), 5 + 3, distribution)
         huge = rows["cublas-tf32", "huge"]
         self.assertEqual((huge["outcome"], huge["rms_error"], huge["tflops"]), ("wrong", "inf", ""))
         self.assertIn("at 12x12x12 col NN", table)

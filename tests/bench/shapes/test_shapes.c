@@ -207,8 +207,9 @@ static void test_trace(void) {
             "COMPUTE_32F") "\n" ENTRY("Matmul", F32(2, 0), F32(0, 3), F32(2, 3),
                                       "COMPUTE_32F") "\n" PLAIN,
         "2x3x4 cNN");
-    EXPECT_TEXT(shape_list_account(&list).text, "1 distinct shape of 4 listed; skipped 2 products "
-                                                "as not FP32; skipped 1 product with a side of 0");
+    EXPECT_TEXT(shape_list_account(&list).text,
+                "1 distinct shape of 4 listed; skipped 2 products "
+                "as not FP32; skipped 1 product with a dimension of 0");
 
     expect_listing(strstr(PLAIN, "[cublasLt]"), "2x3x4 cNN");
     expect_listing(strstr(PLAIN "\n" PLAIN, "Bdesc"), "2x3x4 cNN");
@@ -256,7 +257,7 @@ static void test_deepbench(void) {
 
 static void test_random_source(void) {
     enum { SEEDS = 50, SHAPES = 200 };
-    double short_sides = 0, round_sides = 0, deep = 0, transposed = 0;
+    double small = 0, multiples_of_8 = 0, long_k = 0, transposed = 0;
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         load("random", seed);
         EXPECT(list.count == SHAPES, "how many");
@@ -265,22 +266,22 @@ static void test_random_source(void) {
             EXPECT(fmin(fmin(m, n), k) >= 1 && fmax(m, n) <= 16384 && k <= 1e6 && p->calls == 1 &&
                        2 * m * n * k <= 2e11 && 4 * fmax(m, n) * k <= 0x1p30,
                    problem_title(p).text);
-            short_sides += m < 128;
-            round_sides += p->size.n % 8 == 0;
-            deep += k > 16384;
+            small += m < 128;
+            multiples_of_8 += p->size.n % 8 == 0;
+            long_k += k > 16384;
             transposed += p->transa && !p->transb;
         }
     }
     const double all = SEEDS * SHAPES;
-    EXPECT(fabs(short_sides / all - 0.5) < 0.03, "128 is halfway to 16384, on a log scale");
-    EXPECT(fabs(round_sides / all - 0.55) < 0.03, "half are rounded, and some were round");
-    EXPECT(fabs(deep / all - 0.021) < 0.005 && fabs(transposed / all - 0.25) < 0.03, "k and TN");
+    EXPECT(fabs(small / all - 0.5) < 0.03, "128 is halfway to 16384, on a log scale");
+    EXPECT(fabs(multiples_of_8 / all - 0.55) < 0.03, "half are rounded, and some were round");
+    EXPECT(fabs(long_k / all - 0.021) < 0.005 && fabs(transposed / all - 0.25) < 0.03, "k and TN");
     load("random", 1);
     EXPECT_TEXT(listing().text,
                 "8x1687x8 cTN; 8x1x32 cNT; 9248x8x513 cNN;"); /* recorded runs rely on it */
 }
 
-static message spelt_number(uint64_t *state, int value, char delimiter) {
+static message spelled_number(uint64_t *state, int value, char delimiter) {
     static const char *const groups[] = {"", ",", " ", "\xC2\xA0", "'"}, *const tails[] = {"", "",
                                                                                            ".0"};
     const char *group = PICK(state, groups), *tail = PICK(state, tails);
@@ -303,7 +304,7 @@ static const char *const column_names[COLUMNS][2] = {{"m", " M"},
                                                      {"batch", "Batch"},
                                                      {"name", "\"Time\n(us)\""}};
 
-static message spelt_cell(uint64_t *state, const problem *p, int column, char delimiter) {
+static message spelled_cell(uint64_t *state, const problem *p, int column, char delimiter) {
     static const char *const ops[2][3] = {{"N", "false", "FALSE"}, {"t", "True", "1"}};
     static const char *const layouts[2][2] = {{"col", "Column major"}, {"ROW", "row-major"}};
     static const char *const notes[] = {"", "caf\xE9", "5\" disk", "\"a;b,\t\"\"c\"\"\n9,9,9\"",
@@ -314,14 +315,14 @@ static message spelt_cell(uint64_t *state, const problem *p, int column, char de
     case 3: explain(&word, "%s", PICK(state, ops[p->transa])); return word;
     case 4: explain(&word, "%s", PICK(state, layouts[p->row_major])); return word;
     case 6: explain(&word, "%s", PICK(state, notes)); return word;
-    default: return spelt_number(state, numbers[column], delimiter);
+    default: return spelled_number(state, numbers[column], delimiter);
     }
 }
 
 /* However a list is written, it reads as the plainest form of it does. */
 static void test_random_table(uint64_t *state) {
     static const char *const titles[] = {"", "\xEF\xBB\xBF", "Layers, 2025;\n\n"};
-    static const int sides[] = {1, 64, 1000, 1024, 999999};
+    static const int dimensions[] = {1, 64, 1000, 1024, 999999};
     const char delimiter = ",;\t"[random_below(state, 3)];
     int order[COLUMNS] = {0};
     for (int i = 1; i < COLUMNS; i++) {
@@ -339,13 +340,13 @@ static void test_random_table(uint64_t *state) {
     for (int row = 0; row < rows; row++) {
         if (row == 0 || random_below(state, 4) > 0) {
             p = random_problem(state, 5000);
-            p.size.k = PICK(state, sides);
-            p.batch = PICK(state, sides);
+            p.size.k = PICK(state, dimensions);
+            p.batch = PICK(state, dimensions);
         }
         APPEND(plainest, "%d,%d,%d,%c,%s,%d\n", p.size.m, p.size.n, p.size.k, "NT"[p.transa],
                layout_name(&p), p.batch);
         for (int i = 0; i < COLUMNS; i++)
-            APPEND(text, "%s%c", spelt_cell(state, &p, order[i], delimiter).text,
+            APPEND(text, "%s%c", spelled_cell(state, &p, order[i], delimiter).text,
                    i + 1 < COLUMNS ? delimiter : '\n');
         if (random_below(state, 5) == 0) APPEND(text, "%c%c\n", delimiter, delimiter);
     }
@@ -376,7 +377,7 @@ static void test_random_damage(uint64_t *state) {
         return;
     }
     for (const problem *p = list.at; p < list.at + list.count; p++)
-        EXPECT(p->size.m > 0 && p->size.n > 0 && p->size.k > 0 && p->size.m <= MAX_SIDE &&
+        EXPECT(p->size.m > 0 && p->size.n > 0 && p->size.k > 0 && p->size.m <= MAX_DIMENSION &&
                    p->batch > 0 && (p->batch > 1) == (p->routine == ROUTINE_BATCHED),
                text);
 }
