@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from matplotlib.text import Text
 
 from rungs.command import InputError
 from rungs.plots import accuracy, shapes, sweep
-from rungs.plots.style import KNOWN_STYLES, SPARE_STYLES
+from rungs.plots.style import KNOWN_STYLES, SPARE_STYLES, kernel_styles
 from rungs.results.rows import read_results
 from support import ACCURACY_SAMPLE, HEADER, LIST_SAMPLE, PYTHON, SAMPLE, InFolder
 
@@ -65,6 +66,16 @@ class Charts(InFolder):
     def test_no_two_kernels_share_a_colour(self):
         colours = [colour for colour, _ in [*KNOWN_STYLES.values(), *SPARE_STYLES]]
         self.assertEqual(len(set(colours)), len(colours))
+
+    def test_new_kernels_each_get_a_style_of_their_own(self):
+        names = [f"new-{number}" for number in range(16)]
+        styles = kernel_styles(names)
+        self.assertEqual(len({styles[name] for name in names}), len(names))
+
+    def test_whatever_runs_other_kernels_is_a_halo(self):
+        figure = sweep.throughput(self.results(LIST_SAMPLE.replace("auto", "tuned")))
+        self.assertLess(figure.axes[0].lines[0].get_alpha(), 1)
+        self.assertIsNone(sweep.throughput(self.results()).axes[0].lines[0].get_alpha())
 
     def test_each_names_the_card_and_the_arithmetic_and_keeps_names_as_text(self):
         name = r"_my $\kernel{$"
@@ -124,10 +135,9 @@ class ShapeCharts(InFolder):
         self.assertEqual((on_slope, corner, level), (3 * left, [20, 60], 60))
 
     def test_roofline_says_what_may_pass_a_roof(self):
-        figure = shapes.roofline(self.results(LIST_SAMPLE.replace("wrong,,", "ok,99,3")))
-        self.assertRegex(
-            " ".join(" ".join(texts(figure)).split()), "split-fp16 .* may pass the FP32 roof"
-        )
+        content = LIST_SAMPLE.replace("wrong,,", "ok,99,3").replace("split-fp16", "split-new")
+        shown = " ".join(" ".join(texts(shapes.roofline(self.results(content)))).split())
+        self.assertEqual(re.findall(r"(\S+) runs on tensor cores, and may", shown), ["split-new"])
 
     def test_roofline_invents_no_roofs(self):
         figure = shapes.roofline(self.results(SAMPLE))
@@ -175,6 +185,16 @@ class AccuracyCharts(InFolder):
             {(2.5e-7, 8), (3e-7, 6), (3e-4, 16)},
         )
         self.assertIn("split (split-fp16): 2.00x, 2.5e-07", texts(figure))
+
+    def test_one_kernel_of_each_math_class_is_named(self):
+        rows = [
+            "Card A,quick,split-fp16,8,8,64,signed,ok,9,2.25,2e-07,accuracy",
+            "Card A,cublas,fp32,8,8,64,signed,ok,4,1,1e-06,accuracy",
+            "Card A,mine,fp32,8,8,64,signed,ok,5,1.25,1e-06,accuracy",
+        ]
+        figure = accuracy.speed_against_error(self.results(ACCURACY_SAMPLE + "\n".join(rows)))
+        names = {text.get_text() for text in figure.axes[0].texts}
+        self.assertEqual(names, {"quick", "rough", "cublas"})
 
     def test_errors_of_any_size_can_be_drawn(self):
         for error in ("1e25", "1e308", "1e-323"):

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from rungs.plots.style import (
+    BASELINE,
     Charts,
     Series,
     add_legend,
@@ -23,7 +24,6 @@ from rungs.results.table import MAX_MAGNITUDE
 PANELS_ACROSS = 5
 MAX_PANELS = 25
 MAX_TICKS = 4
-LANDMARKS = ("fp64-mma", "split-fp16", "cublas", "cublas-tf32")  # one of each arithmetic
 ERROR_LABEL = "RMS error against FP64"
 # matplotlib's own labels on a log scale need the math text that is switched off.
 POWERS_OF_TEN = FuncFormatter(lambda value, _: f"{value:.0e}".replace("e-0", "e-"))
@@ -110,6 +110,14 @@ def error_against_k(results: list[Result]) -> Figure:
     return figure
 
 
+def name_math_classes(axes: Axes, points: list[tuple[Result, float, float]]) -> None:
+    """Labels one point of each math class: the baseline's, or else the fastest kernel's."""
+    ranked = sorted(points, key=lambda point: (point[0].kernel == BASELINE, point[2]))
+    for r, error, tflops in {point[0].math: point for point in ranked}.values():
+        label = shorten(r.kernel)
+        axes.annotate(label, (error, tflops), (0, 13), textcoords="offset points", ha="center")
+
+
 def speed_against_error(results: list[Result]) -> Figure:
     shape = headline_shape(results)
     shown = [r for r in results if r.shape == shape]
@@ -118,7 +126,7 @@ def speed_against_error(results: list[Result]) -> Figure:
     axes = new_axes(figure)
     axes.set(xlim=span_errors(shown))
     axes.set(xscale="log", xlabel=ERROR_LABEL, ylabel="TFLOP/s")
-    marks = []
+    marks, points = [], []
     for series in kernel_series(shown):
         found = [series.by_shape(distribution).get(shape) for distribution in distributions]
         errors = [drawable_error(r) for r in found]
@@ -130,9 +138,9 @@ def speed_against_error(results: list[Result]) -> Figure:
             linestyle="none", markeredgewidth=1.6, label=series.label + legend_figures(found[0])
         )
         marks.append(mark)
-        if series.kernel in LANDMARKS and not math.isnan(errors[0] + speeds[0]):
-            place = errors[0], speeds[0]
-            axes.annotate(series.kernel, place, (0, 13), textcoords="offset points", ha="center")
+        if found[0] and not series.is_chooser and not math.isnan(errors[0] + speeds[0]):
+            points.append((found[0], errors[0], speeds[0]))
+    name_math_classes(axes, points)
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(POWERS_OF_TEN)
     axes.set_ylim(0, 1.05 * axes.get_ylim()[1])

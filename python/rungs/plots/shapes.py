@@ -31,7 +31,7 @@ MAX_PANELS = 24
 WORST_NAMED = 6
 CROWDED = 500  # with more points than this, they cover each other
 ROOFLINES_ACROSS = 3
-ABOVE_FP32_ROOF = {"split-fp16", "tf32", "fp16", "bf16"}
+UNDER_FP32_ROOF = {"fp32", "fp64-sum"}  # the other math classes multiply narrower numbers
 INK, FAINT, SLOWER_SHADE = "#222222", "#b4b4b4", "#fbe9e7"
 
 
@@ -200,7 +200,7 @@ def roofline_notes(results: list[Result], peaks: Peaks | None) -> list[str]:
     notes = ["Traffic: A and B read once and C written once, and read too if beta is not 0."]
     if peaks is None:
         return [*notes, "No roofs: the file has no peak_tflops and peak_gbs."]
-    for math_class in sorted({r.math for r in results if r.speed} & ABOVE_FP32_ROOF):
+    for math_class in sorted({r.math for r in results if r.speed} - UNDER_FP32_ROOF):
         notes.append(f"{math_class} runs on tensor cores, and may pass the FP32 roof.")
     if "warm cache" in results[0].settings:
         notes.append("A warm cache may pass the memory's roof.")

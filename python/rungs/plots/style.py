@@ -6,7 +6,6 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import cycle
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -43,8 +42,8 @@ KNOWN_STYLES = {
     "cublas-tf32": ("#777777", "+"),
 }
 SPARE_STYLES = [("#aa4499", "p"), ("#6699cc", "H"), ("#999933", "8"), ("#661100", "1")]
-CHOOSERS = ("auto", "auto-fast")
-SHAPED_KERNELS = ("stream-k", "sliced", "matrix-vector", "medium-k", "short-k")  # not rungs
+# The CSV does not say which kernels are not rungs. One that is missing here is drawn like a rung.
+SHAPED_KERNELS = ("stream-k", "sliced", "matrix-vector", "medium-k", "short-k")
 LINE_STYLES = ["-", ":", "-."]
 HEADLINE_SHAPE = Shape(4096, 4096, 4096)
 
@@ -69,6 +68,11 @@ class Series:
         source = f", {shorten(self.source)}" if self.source else ""
         return f"{shorten(self.kernel)} ({shorten(maths)}){source}"
 
+    @property
+    def is_chooser(self) -> bool:
+        """Whether it runs other kernels, as `auto` does."""
+        return any(r.chosen != r.kernel for r in self.results)
+
     def by_shape(self, distribution: str | None = None) -> dict[Shape, Result]:
         return {r.shape: r for r in self.results if distribution in (None, r.distribution)}
 
@@ -88,7 +92,7 @@ class Series:
             x, y, color=self.colour, marker=self.marker, markersize=size, linestyle=self.line
         )
         line.set_label(self.label)
-        if self.kernel in CHOOSERS:  # a halo behind the line of the rung that it chose
+        if self.is_chooser:  # a halo behind the line of the kernel that it chose
             line.set(linewidth=1.4 * size, markersize=2.1 * size, alpha=0.35, zorder=1.5)
             line.set_markerfacecolor("none")
         if self.kernel in SHAPED_KERNELS:  # thin and hollow, so that the ladder stands out
@@ -104,9 +108,15 @@ def without_baseline(results: list[Result]) -> list[Result]:
     return [r for r in results if r.kernel != BASELINE]
 
 
+def spare_style(index: int) -> Style:
+    """When the colours repeat, each takes the next marker."""
+    repeats, place = divmod(index, len(SPARE_STYLES))
+    return SPARE_STYLES[place][0], SPARE_STYLES[(place + repeats) % len(SPARE_STYLES)][1]
+
+
 def kernel_styles(kernels: Iterable[str]) -> dict[str, Style]:
     unknown = dict.fromkeys(kernel for kernel in kernels if kernel not in KNOWN_STYLES)
-    return KNOWN_STYLES | dict(zip(unknown, cycle(SPARE_STYLES)))
+    return KNOWN_STYLES | {kernel: spare_style(index) for index, kernel in enumerate(unknown)}
 
 
 def kernel_series(results: list[Result]) -> list[Series]:

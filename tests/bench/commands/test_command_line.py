@@ -1,13 +1,14 @@
 """sgemm-bench as a user meets it: the real one with its GPU hidden, and one on the emulator."""
 
 import os
+import re
 import signal
 import subprocess
 import time
 import unittest
 
 from rungs.results.rows import read_results
-from support import BUILD, InFolder, read_rows
+from support import BUILD, ROOT, InFolder, read_rows
 
 REAL = BUILD / "sgemm-bench"
 EMULATED = BUILD / "tests" / "sgemm-bench-cpu"
@@ -24,8 +25,9 @@ class WithoutGpu(InFolder):
 
     def test_list(self):
         names = [line.split()[0] for line in self.bench("list").stdout.splitlines()[1:]]
-        ladder = ["naive", "coalesced", "tiled", "register-blocked", "vectorized", "pipelined"]
-        self.assertEqual(names[:6], ladder)
+        files = sorted(ROOT.glob("kernels/ladder/*.cu"))
+        ladder = [re.search(r'\.name = "(.*?)"', path.read_text())[1] for path in files]
+        self.assertEqual((names[0], names[: len(ladder)]), ("naive", ladder))
         self.assertEqual(names[-2:], ["cublas", "cublas-tf32"])
 
     def test_dry_run(self):
@@ -183,7 +185,7 @@ class Accuracy(InFolder):
     def test_all_but_the_shaped_kernels_by_default(self):
         names = [line.split()[0] for line in self.execute(EMULATED, "list").stdout.splitlines()[1:]]
         _, rows = self.accuracy("--sizes 9 --input softmax")
-        shaped = ("stream-k", "sliced", "matrix-vector", "medium-k", "short-k")
+        shaped = {path.name.replace("_", "-") for path in ROOT.glob("kernels/shaped/*")}
         self.assertEqual([kernel for kernel, _ in rows], [n for n in names if n not in shaped])
         self.assertEqual({row["outcome"] for row in rows.values()}, {"ok"})
 
