@@ -1,5 +1,7 @@
 #include "shapes/columns.h"
 
+#include <ctype.h>
+
 #include "shapes/sizes.h"
 
 enum { MAX_SPELLINGS = 12 };
@@ -33,9 +35,10 @@ static spellings routines[] = {
 
 /* `count` if it is none of them. */
 static int find_spelling(span word, spellings *choices, int count) {
+    const int first = is_empty(word) ? 0 : tolower((unsigned char)*word.at);
     for (int choice = 0; choice < count; choice++)
         for (int i = 0; i < MAX_SPELLINGS && choices[choice][i] != NULL; i++)
-            if (is_word(word, choices[choice][i])) return choice;
+            if (choices[choice][i][0] == first && is_word(word, choices[choice][i])) return choice;
     return count;
 }
 

@@ -1,7 +1,5 @@
 #include "shapes/header.h"
 
-#include <stdlib.h>
-
 #include "shapes/columns.h"
 #include "shapes/mnk.h"
 #include "shapes/number.h"
@@ -109,7 +107,7 @@ static bool is_better(header_place a, header_place b) {
 }
 
 header_place find_header(span text) {
-    candidate *c = allocate_array(1, sizeof *c);
+    static candidate c; /* too large for the stack */
     header_place best = {text.at, 1, HEADER_NONE, ','};
     if (text.end - text.at > HEADER_WINDOW) text.end = text.at + HEADER_WINDOW;
     char delimiters[] = ",;\t| ";
@@ -117,16 +115,15 @@ header_place find_header(span text) {
          line++) {
         const bool is_comment = take_text(&text, "# "); /* NumPy writes its header as one */
         for (const char *delimiter = delimiters; *delimiter != '\0'; delimiter++) {
-            c->below = text;
-            c->delimiter = *delimiter;
-            if (take_cells(&c->below, *delimiter, &c->names) != NULL) continue;
-            const header_place place = {text.at, line, kind_of(c), *delimiter, is_comment};
+            c.below = text;
+            c.delimiter = *delimiter;
+            if (take_cells(&c.below, *delimiter, &c.names) != NULL) continue;
+            const header_place place = {text.at, line, kind_of(&c), *delimiter, is_comment};
             if (is_better(place, best)) best = place;
         }
         span title = trimmed(take_line(&text));
         if (take_text(&title, "sep=") && title.end - title.at == 1 && *title.at != ',')
             delimiters[0] = *title.at; /* Excel's way to name one */
     }
-    free(c);
     return best;
 }

@@ -36,6 +36,7 @@ const char *order_in_heading(span heading) {
     static const char *const orders[][2] = {{"mnk", "mxnxk"}, {"mkn", "mxkxn"}, {"nmk", "nxmxk"},
                                             {"nkm", "nxkxm"}, {"kmn", "kxmxn"}, {"knm", "kxnxm"}};
     const keyword name = keyword_of(heading);
+    if (strchr(name.text, 'k') == NULL) return NULL;
     for (int i = 0; i < COUNT_OF(orders); i++)
         if (strstr(name.text, orders[i][0]) != NULL || strstr(name.text, orders[i][1]) != NULL)
             return orders[i][0];

@@ -1,7 +1,6 @@
 #include "shapes/survey.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "shapes/columns.h"
@@ -73,22 +72,21 @@ value_counts *count_values(const cells *names, span rows, char delimiter) {
     value_counts *counts = allocate_array(names->count, sizeof *counts);
     memset(counts, 0, names->count * sizeof *counts);
     shape_columns columns = find_shape_columns(names);
-    cells *row = allocate_array(1, sizeof *row);
+    static cells row; /* too large for the stack */
     for (int count = 0; count <= MAX_ROWS && !is_empty(rows);) {
         if (take_text(&rows, "# ")) {
             take_line(&rows);
             continue;
         }
-        if (take_cells(&rows, delimiter, row) != NULL) break;
+        if (take_cells(&rows, delimiter, &row) != NULL) break;
         /* Several columns may have a shape's name, and the first row shows which is meant. */
-        for (int i = 0; count == 0 && columns.mnk != ABSENT && i < row->count; i++)
-            if (is_mnk(row->at[i]) && is_mnk_heading(cell_at(names, i))) columns.mnk = i;
-        if (is_next_header(row, columns)) break;
-        if (!has_shape(row, columns)) continue;
+        for (int i = 0; count == 0 && columns.mnk != ABSENT && i < row.count; i++)
+            if (is_mnk(row.at[i]) && is_mnk_heading(cell_at(names, i))) columns.mnk = i;
+        if (is_next_header(&row, columns)) break;
+        if (!has_shape(&row, columns)) continue;
         count++;
-        for (int i = 0; i < row->count && i < names->count; i++)
-            add_value(&counts[i], row->at[i], delimiter == ';');
+        for (int i = 0; i < row.count && i < names->count; i++)
+            add_value(&counts[i], row.at[i], delimiter == ';');
     }
-    free(row);
     return counts;
 }

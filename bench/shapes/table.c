@@ -1,6 +1,4 @@
 /* The rows of a CSV of shapes. */
-#include <stdlib.h>
-
 #include "shapes/columns.h"
 #include "shapes/formats.h"
 #include "shapes/mnk.h"
@@ -216,8 +214,6 @@ static bool read_records(reader *r, table *t, header_place header) {
 }
 
 bool read_table(reader *r, header_place header) {
-    table *t = allocate_array(1, sizeof *t);
-    const bool read = read_records(r, t, header);
-    free(t);
-    return read;
+    static table t; /* too large for the stack */
+    return read_records(r, &t, header);
 }

@@ -78,13 +78,24 @@ class Keywords(WithGpus):
 class Project(WithGpus):
     """With the real toolkit, in a copy of the project that has one more kernel."""
 
-    def setUp(self):
-        super().setUp()
+    @classmethod
+    def setUpClass(cls):
+        cls.folder, cls.configured = cls.class_folder(), cls.class_folder() / "build"
         for name in ("kernels", "scripts"):
-            shutil.copytree(ROOT / name, self.folder / name)
+            shutil.copytree(ROOT / name, cls.folder / name)
         for name in ("CMakeLists.txt", "bench", "cmake", "data", "drop_in"):
-            (self.folder / name).symlink_to(ROOT / name)
-        self.write("kernels/ladder/99_spills.cu", SPILLS)
+            (cls.folder / name).symlink_to(ROOT / name)
+        (cls.folder / "kernels/ladder/99_spills.cu").write_text(SPILLS)
+
+    def setUp(self):
+        """Each test gets a copy of one configured build, since finding the compilers is slow."""
+        build = self.folder / "build"
+        shutil.rmtree(build, ignore_errors=True)
+        if self.configured.exists():
+            shutil.copytree(self.configured, build, symlinks=True)
+        else:
+            self.configure()
+            shutil.copytree(build, self.configured, symlinks=True)
 
     def configure(self, *options, gpus="", nvcc=NVCC, status=0):
         """As the scripts do it. Gives the targets, or else the errors."""
@@ -131,15 +142,16 @@ class Project(WithGpus):
         self.write("fedora/GNUInstallDirs.cmake", module)
         for options, folder in [
             ([f"-DCMAKE_MODULE_PATH={self.folder}/fedora"], "lib"),
-            (["-UCMAKE_INSTALL_LIBDIR", "-DCMAKE_INSTALL_PREFIX=/usr"], "lib64"),
+            (["-DCMAKE_INSTALL_PREFIX=/usr"], "lib64"),
         ]:
-            self.configure(*options)
+            self.configure("-UCMAKE_INSTALL_LIBDIR", *options)
             rules = (self.folder / "build/cmake_install.cmake").read_text()
             self.assertIn(f"PREFIX}}/{folder}/pkgconfig", rules)
 
     def test_missing_sanitizers_are_named_before_the_tests_are_built(self):
         cc = shlex.quote(CACHE["CMAKE_C_COMPILER"])
         lacking = self.program("cc", f'case "$*" in *-fsanitize*) exit 1 ;; esac; exec {cc} "$@"')
+        shutil.rmtree(self.folder / "build")
         errors = self.configure(f"-DCMAKE_C_COMPILER={lacking}", "-DRUNGS_TESTS=ON", status=1)
         self.assertIn("libasan", errors)
 

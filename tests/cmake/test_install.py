@@ -75,11 +75,17 @@ class BuildTree(Outside):
 
 
 class Installed(Outside):
-    """Each test gets an install that has been moved."""
+    """A class's tests share one install, which has been moved."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.prefix = cls.class_folder() / "moved here"
 
     def setUp(self):
         super().setUp()
-        self.prefix = self.unpack().rename(self.folder / "moved here")
+        if not self.prefix.exists():
+            type(self).first_place = self.unpack()
+            self.first_place.rename(self.prefix)
         self.bin, self.lib = self.prefix / "bin", self.prefix / LIB
         self.shared = (self.lib / f"librungs.so.{VERSION}").resolve()
 
@@ -160,7 +166,7 @@ class Contents(Installed):
                 text = content.decode()
             else:
                 continue
-            for place in (ROOT, BUILD, self.folder):
+            for place in (ROOT, BUILD, self.first_place):
                 self.assertNotRegex(text, rf"(?<![\w.}}]){re.escape(str(place))}\b", name)
 
 
@@ -219,7 +225,9 @@ class Tools(Installed):
         self.execute(self.bin / "rungs-plot", "run.csv")
         self.assertEqual(self.drawn(), {"run-ladder", "run-speedup", "run-throughput"})
 
-    def test_plot(self):
+    def test_plot_beside_files_that_have_the_names_of_modules(self):
+        for name in ("csv.py", "matplotlib.py", "rungs/__init__.py"):
+            self.write(name, "raise SystemExit(9)")
         self.execute(self.bin / "rungs-plot", self.write("run.csv", SAMPLE))
         self.assertEqual(self.drawn(), {"run-ladder", "run-speedup", "run-throughput"})
 
@@ -285,8 +293,9 @@ class Subproject(Outside):
             source,
             f"-DREPOSITORY={self.make_repository().as_uri()}",
             f"-DCMAKE_CUDA_COMPILER={NVCC}",
-            # PTX alone, for the oldest GPU, is the quickest to compile.
+            # PTX alone, for the oldest GPU and barely optimised, is the quickest to compile.
             f"-DCMAKE_CUDA_ARCHITECTURES={'native' if HAS_GPU else '75-virtual'}",
+            f"-DCMAKE_CUDA_FLAGS={'' if HAS_GPU else '-Xcicc -O1'}",
         )
         self.assertTrue(self.loaded_rungs(build / "rungs_user").is_relative_to(build.resolve()))
         self.assertIsNone(self.loaded_rungs(build / "rungs_static_user"))

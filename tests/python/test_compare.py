@@ -1,11 +1,17 @@
 """scripts/compare."""
 
+import io
 import os
 import random
 import signal
 import subprocess
 import unittest
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
+from rungs import command, compare
 from support import PYTHON, ROOT, InFolder
 
 USUAL = {
@@ -38,10 +44,29 @@ def as_csv(rows, delimiter=","):
 
 
 class Compare(InFolder):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(os.chdir, Path.cwd())
+        os.chdir(self.folder)
+
     def compare(self, old, new, *flags, status=0):
         for name, rows in (("old.csv", old), ("new.csv", new)):
             self.write(name, as_csv(rows) if isinstance(rows, list) else rows)
-        return self.execute(*COMPARE, "old.csv", "new.csv", *flags, status=status)
+        return self.in_process("old.csv", "new.csv", *flags, status=status)
+
+    def in_process(self, *arguments, status=0):
+        """Starting Python would take most of the time."""
+        with (
+            mock.patch("sys.argv", ["compare", *map(str, arguments)]),
+            redirect_stdout(io.StringIO()) as stdout,
+            redirect_stderr(io.StringIO()) as stderr,
+        ):
+            try:
+                code = command.run("compare", compare.main)
+            except SystemExit as refusal:
+                code = refusal.code
+        self.assertEqual(code, status, stdout.getvalue() + stderr.getvalue())
+        return SimpleNamespace(stdout=stdout.getvalue(), stderr=stderr.getvalue())
 
     def test_slower_fails_and_faster_does_not(self):
         done = self.compare([{}], [{"median_us": 1050.5}], status=1)
@@ -136,7 +161,7 @@ class Compare(InFolder):
         recorded = [path for path in ROOT.glob("results/*/*.csv") if path.stem != "pytorch"]
         self.assertTrue(recorded)
         for path in recorded:
-            done = self.execute(*COMPARE, path, path)
+            done = self.in_process(path, path)
             self.assertRegex(done.stdout, r"^Rows matched: \d+ unchanged(, \d+ untimed)?\. ")
             self.assertEqual(done.stderr, "")
 
@@ -188,8 +213,7 @@ class Compare(InFolder):
         reader, writer = os.pipe()
         os.close(reader)
         with os.fdopen(writer) as pipe:
-            command = [*COMPARE, path, path]
-            done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE)
+            done = subprocess.run([*COMPARE, path, path], stdout=pipe, stderr=subprocess.PIPE)
         self.assertEqual((done.returncode, done.stderr), (-signal.SIGPIPE, b""))
 
     def test_a_missing_python_is_not_taken_for_a_slower_kernel(self):

@@ -7,10 +7,12 @@ import unittest
 from support import ACCURACY_SAMPLE, HEADER, LIST_SAMPLE, ROOT, SAMPLE, InCopy, read_rows
 
 CHARTS = ["ladder", "speedup", "throughput"]
-ACCURACY_CHARTS = ["error", "tradeoff"]
 
 
-class Run(InCopy):
+class RunAndPlot(InCopy):
+    def drawn(self, folder):
+        return sorted(path.stem.split("-")[-1] for path in (self.folder / folder).glob("*.png"))
+
     def test_leaves_a_csv_and_plots(self):
         self.execute("scripts/run", "--kernels", "naive", "--sizes", "9")
         [csv] = self.folder.glob("runs/*.csv")
@@ -21,18 +23,32 @@ class Run(InCopy):
         self.execute("scripts/run", "accuracy", "--kernels", "naive", "--sizes", "9")
         [csv] = self.folder.glob("runs/accuracy-*.csv")
         self.assertEqual(len(read_rows(csv)), 13)
-        self.assertEqual(self.drawn("runs"), ACCURACY_CHARTS)
+        self.assertEqual(self.drawn("runs"), ["error", "tradeoff"])
 
     def test_a_file_name_is_only_a_name(self):
         self.execute("scripts/run", "--kernels", "naive", "--sizes", "9", "--out=-a $(b)/list")
         self.assertEqual(self.drawn("-a $(b)"), CHARTS)
 
+
+class Run(InCopy):
+    """Drawing is slow, so here scripts/plot only notes its arguments."""
+
+    def setUp(self):
+        super().setUp()
+        self.plots = self.write("plots", "")
+        self.program("scripts/plot", 'echo "${*//"$PWD/"/}" >>plots')
+
+    def plotted(self):
+        return self.plots.read_text().splitlines()
+
     def test_no_gpu_draws_the_recorded_results(self):
         self.write("results/card/accuracy.csv", ACCURACY_SAMPLE)
         done = self.execute("scripts/run", CPU_GPU_MACHINE="no-driver")
         self.assertIn("no usable GPU here, so nothing was measured", done.stdout)
-        self.assertEqual(self.drawn("runs/recorded-card"), sorted(CHARTS + ACCURACY_CHARTS))
-        self.assertEqual(self.drawn("results/card"), [])
+        self.assertEqual(
+            self.plotted(),
+            [f"--out runs/recorded-card results/card/{name}.csv" for name in ("sweep", "accuracy")],
+        )
 
     def test_no_gpu_is_a_failure_when_a_file_was_asked_for(self):
         self.execute("scripts/record", "card", "ladder", status=3, CPU_GPU_MACHINE="no-driver")
@@ -46,24 +62,24 @@ class Run(InCopy):
     def test_a_sweep_that_timed_nothing_fails_and_draws_nothing(self):
         old = self.write("old.csv", SAMPLE)
         self.execute("scripts/run", "--out", old, "--sizes", "99999", status=2)
-        self.assertEqual((old.read_text(), self.drawn(".")), (SAMPLE, []))
+        self.assertEqual((old.read_text(), self.plotted()), (SAMPLE, []))
 
     def test_refusal_draws_nothing(self):
         self.execute(
             "scripts/run", "--out", self.write("old.csv", SAMPLE), "--sizes", "0", status=2
         )
-        self.assertEqual(self.drawn("."), [])
+        self.assertEqual(self.plotted(), [])
 
     def test_a_file_behind_a_link_is_drawn(self):
         (self.folder / "latest.csv").symlink_to(self.write("old.csv", SAMPLE))
         self.execute("scripts/run", "--kernels", "naive", "--sizes", "9", "--out", "latest.csv")
-        self.assertEqual(self.drawn("."), CHARTS)
+        self.assertEqual(self.plotted(), ["-- latest.csv"])
 
     def test_rows_sent_to_a_log_are_not_drawn(self):
-        self.write("scripts/plot", "#!/bin/sh\nexit 9\n")
         for rest in ["/dev/stdout >log", "/dev/stderr 2>log"]:
             self.execute("bash", "-c", f"scripts/run --kernels naive --sizes 9 --out {rest}")
             self.assertIn(",ok,", (self.folder / "log").read_text())
+        self.assertEqual(self.plotted(), [])
 
     def test_other_commands_pass_through(self):
         self.assertIn("register-blocked", self.execute("scripts/run", "list").stdout)
@@ -80,6 +96,7 @@ class Record(InCopy):
                 case $1 in accuracy | --shapes) sample=${1#--} ;; *) sample=sweep ;; esac
                 cp "$sample" "${!#}" """,
             "scripts/profile": 'echo "$1"',
+            "scripts/plot": 'touch "${2%.csv}.png"',
         }.items():
             self.program(name, script)
         self.execute("scripts/record", "new", "shape", status=2)
@@ -110,8 +127,8 @@ class Record(InCopy):
                 "pytorch",
             },
         )
-        charts = [*CHARTS, *ACCURACY_CHARTS, "shapes", "roofline"]
-        self.assertEqual(self.drawn(recorded), sorted(charts))
+        drawn = sorted(path.stem for path in recorded.glob("*.png"))
+        self.assertEqual(drawn, ["accuracy", "deepbench", "sweep"])
         self.assertEqual((recorded / "profiles.txt").read_text().split(), ["naive", "tiled"])
         self.assertIn(
             "--cache warm --kernels naive,tiled,auto ", (self.folder / "calls").read_text()

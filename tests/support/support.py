@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -70,6 +71,13 @@ class InFolder(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
+    @classmethod
+    def class_folder(cls):
+        """For what is slow to make, and so is shared by the class's tests."""
+        folder = tempfile.TemporaryDirectory(prefix="rungs test ")
+        cls.addClassCleanup(folder.cleanup)
+        return Path(folder.name)
+
     def write(self, name, content):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -101,11 +109,9 @@ class InCopy(InFolder):
         super().setUp()
         shutil.copytree(ROOT / "scripts", self.folder / "scripts")
         with (self.folder / "scripts/setup.sh").open("a") as setup:
-            setup.write("build_target() { :; }\n")
+            # With a .tools of its own, each test would fetch matplotlib again.
+            setup.write(f"build_target() {{ :; }}\ntools={shlex.quote(str(ROOT / '.tools'))}\n")
         (self.folder / "python").symlink_to(ROOT / "python")
         (self.folder / "build").mkdir()
         (self.folder / "build/sgemm-bench").symlink_to(BUILD / "tests/sgemm-bench-cpu")
         self.write("results/card/sweep.csv", SAMPLE)
-
-    def drawn(self, folder):
-        return sorted(path.stem.split("-")[-1] for path in (self.folder / folder).glob("*.png"))
