@@ -280,7 +280,10 @@ class Subproject(Outside):
         git = ["git", "-C", ROOT, f"--git-dir={repository}", f"--work-tree={ROOT}"]
         git += ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
         apart = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_INDEX_FILE": str(self.folder / "index")}
-        self.execute(*git, "add", "CMakeLists.txt", "cmake", "kernels", **apart)
+        # Each kernel takes a second to compile, so only the library's last resort comes along.
+        left_out = [":!kernels/ladder", ":!kernels/shaped"]
+        self.execute(*git, "add", "CMakeLists.txt", "cmake", "kernels", *left_out, **apart)
+        self.execute(*git, "add", "kernels/ladder/*_register_blocked.cu", **apart)
         self.execute(*git, "commit", "--message=Rungs", **apart)
         self.execute(*git, "tag", "release", **apart)
         return repository
@@ -293,9 +296,8 @@ class Subproject(Outside):
             source,
             f"-DREPOSITORY={self.make_repository().as_uri()}",
             f"-DCMAKE_CUDA_COMPILER={NVCC}",
-            # PTX alone, for the oldest GPU and barely optimised, is the quickest to compile.
+            # PTX alone, for the oldest GPU, is the quickest to compile.
             f"-DCMAKE_CUDA_ARCHITECTURES={'native' if HAS_GPU else '75-virtual'}",
-            f"-DCMAKE_CUDA_FLAGS={'' if HAS_GPU else '-Xcicc -O1'}",
         )
         self.assertTrue(self.loaded_rungs(build / "rungs_user").is_relative_to(build.resolve()))
         self.assertIsNone(self.loaded_rungs(build / "rungs_static_user"))
