@@ -201,7 +201,9 @@ static void count_rows_above(reader *r, table *t, span titles) {
     }
 }
 
-static bool read_records(reader *r, table *t, header_place header) {
+bool read_table(reader *r, header_place header) {
+    static table instance; /* too large for the stack */
+    table *t = &instance;
     const span titles = {r->rest.at, header.start};
     r->rest.at = header.start;
     r->line = header.line;
@@ -211,9 +213,4 @@ static bool read_records(reader *r, table *t, header_place header) {
     for (r->line += t->record.lines; !is_empty(r->rest); r->line += t->record.lines)
         if (!take_comment(r, t) && !(take_record(r, t) && read_row(r, t))) return false;
     return true;
-}
-
-bool read_table(reader *r, header_place header) {
-    static table t; /* too large for the stack */
-    return read_records(r, &t, header);
 }

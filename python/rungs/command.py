@@ -1,4 +1,4 @@
-"""How plot and compare end, print and write files: with a message, and never a traceback."""
+"""How the commands end, print and write files: with a message, and never a traceback."""
 
 import errno
 import io
@@ -43,15 +43,22 @@ def replace_file(path: Path, content: bytes) -> None:
             partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Makes an error name this file, and not a temporary one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
 def write_file(path: Path, content: bytes) -> None:
     """An earlier file stays until the new one is whole."""
-    try:
+    with writing(path):
         if path.exists() and not path.is_file():  # a pipe or a device
             path.write_bytes(content)
         else:
             replace_file(Path(os.path.realpath(path)), content)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def run(name: str, main: Callable[[], int]) -> int:

@@ -76,7 +76,7 @@ def with_suffixes(groups: Groups) -> Iterator[tuple[str, list[Result]]]:
 def plot(files: list[Path], folder: Path) -> None:
     results = [result for path in files for result in read_results(path)]
     by_size, as_list = split_by_chart(results)
-    # Imported here, so that --help and a bad file need no matplotlib.
+    # Imported here, so that --help and a bad file do not wait for matplotlib.
     from rungs.plots import accuracy, shapes, sweep
 
     drawings = [(suffix, group, shapes.CHARTS) for suffix, group in with_suffixes(as_list)]
@@ -100,11 +100,7 @@ def main() -> int:
     parser.add_argument("files", metavar="CSV", type=Path, nargs="+")
     parser.add_argument("--out", metavar="FOLDER", type=Path, help="default: the first file's")
     arguments = parser.parse_args()
-    try:
-        plot(arguments.files, arguments.out or arguments.files[0].parent)
-    except ModuleNotFoundError as error:
-        print(f"{COMMAND}: {error.name} is missing. scripts/plot fetches it", file=sys.stderr)
-        return 1
+    plot(arguments.files, arguments.out or arguments.files[0].parent)
     return 0
 
 

@@ -3,7 +3,7 @@
 An earlier file is replaced only if it is such a CSV, and only once the new one is whole.
 
 Exit status: 0 done, 1 a run failed or was wrong, and nothing was written, 2 bad arguments or
-output, 130 interrupted.
+output.
 """
 
 import argparse
@@ -15,12 +15,11 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from rungs.command import EXIT_USAGE, InputError, replace_file
+from rungs import command
+from rungs.command import InputError, replace_file, writing
 from rungs.results.table import read_text
 
 WORKLOAD = Path(__file__).with_name("pytorch_workload.py")
@@ -101,25 +100,6 @@ def measure(drop_in: Path) -> list[dict[str, str]]:
     ]
 
 
-def refuse(reason: str) -> NoReturn:
-    print(f"{Path(__file__).name}: {reason}", file=sys.stderr)
-    sys.exit(EXIT_USAGE)
-
-
-@contextmanager
-def writing(target: Path | str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        refuse(f"cannot write {target}: {error.strerror}")
-
-
-def show(text: str) -> None:
-    """Bypasses sys.stdout, which would fail a second time at exit, with a traceback."""
-    with writing("to standard output"), open(1, "w", closefd=False) as stdout:
-        stdout.write(text)
-
-
 def is_stream(path: Path) -> bool:
     """Such as a pipe, or /dev/stdout, behind which may be a log that the shell opened."""
     is_descriptor = path.match("/dev/std*") or path.match("/dev/fd/*")
@@ -136,7 +116,7 @@ def is_empty_or_ours(path: Path) -> bool:
 
 def check_replaceable(path: Path) -> None:
     if path.is_block_device():
-        refuse(f"{path} is a disk")
+        raise InputError(f"{path} is a disk")
     if is_stream(path):
         return
     tempfile.TemporaryFile(dir=path.resolve().parent).close()
@@ -144,7 +124,7 @@ def check_replaceable(path: Path) -> None:
         return
     path.open("r+b").close()
     if not is_empty_or_ours(path):
-        refuse(f"{path} is not a CSV of this script's, so it is not replaced. Give another name")
+        raise InputError(f"{path} is not a CSV of this script's, so it is kept. Give another name")
 
 
 def save(rows: list[dict[str, str]], path: Path) -> None:
@@ -159,13 +139,8 @@ def save(rows: list[dict[str, str]], path: Path) -> None:
         replace_file(path.resolve(), table.getvalue().encode())
 
 
-class Parser(argparse.ArgumentParser):
-    def print_help(self, file: object = None) -> None:
-        show(self.format_help())
-
-
-def main() -> None:
-    parser = Parser(description=__doc__)
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("drop_in", type=Path, help="the path of librungs_cublas.so")
     parser.add_argument("out", type=Path, help="the CSV file to write")
     arguments = parser.parse_args()
@@ -177,18 +152,14 @@ def main() -> None:
     with writing(arguments.out):
         check_replaceable(arguments.out)
     rows = measure(arguments.drop_in.resolve())
-    lines = [
-        f"{r['work']:18}{r['math']:8}{r['median_ms']:>10} ms{r['speedup']:>8}x\n" for r in rows
-    ]
     try:
-        show("".join(lines))
+        for r in rows:
+            print(f"{r['work']:18}{r['math']:8}{r['median_ms']:>10} ms{r['speedup']:>8}x")
     finally:  # if printing fails, the file still gets the figures
         with writing(arguments.out):
             save(rows, arguments.out)
+    return 0
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except KeyboardInterrupt:
-        sys.exit(130)
+    sys.exit(command.run("time_pytorch", main))

@@ -1,4 +1,4 @@
-"""time_pytorch.py's checks and arithmetic, on a made-up program in place of PyTorch's."""
+"""rungs.time_pytorch's checks and arithmetic, on a made-up program in place of PyTorch's."""
 
 import shutil
 import signal
@@ -30,7 +30,7 @@ class TimePyTorch(InFolder):
         python = shutil.copytree(ROOT / "python", self.folder / "python", dirs_exist_ok=True)
         self.write("python/rungs/pytorch_workload.py", WORKLOAD)
         script = [sys.executable, python, "rungs.time_pytorch"]
-        settings = {"FLAW": flaw, "NVIDIA_TF32_OVERRIDE": "1"}
+        settings = {"FLAW": flaw, "NVIDIA_TF32_OVERRIDE": "1", "PYTHONUNBUFFERED": ""}
         command = ["sh", "-c", f'exec "$@" {rest}', "sh", *script, drop_in]
         done = self.execute(*command, status=status, **settings)
         if not flaw:
@@ -70,14 +70,14 @@ class TimePyTorch(InFolder):
         earlier = self.write("earlier.csv", old)
         (self.folder / "out.csv").symlink_to(earlier)
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-        done = self.run_script("os.kill(os.getppid(), 2)", status=130)
+        done = self.run_script("os.kill(os.getppid(), 2)", status=-signal.SIGINT)
         self.assertEqual((done.stderr, earlier.read_bytes()), ("", old))
         self.run_script()
         self.assertEqual([row["gpu"] for row in read_rows(earlier)], ["Card A"] * 9)
 
     def test_a_full_disk_on_one_side_leaves_the_figures_on_the_other(self):
         done = self.run_script(status=2, rest="out.csv >/dev/full")
-        self.assertIn("cannot write to standard output: No space left", done.stderr)
+        self.assertIn("cannot write the output: No space left", done.stderr)
         self.assertEqual(len(read_rows(self.folder / "out.csv")), 9)
         done = self.run_script(status=2, rest="/dev/full")
         self.assertIn("cannot write /dev/full: No space left", done.stderr)

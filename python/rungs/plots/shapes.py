@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 from typing import Literal, NamedTuple
 
 from matplotlib.axes import Axes
@@ -17,6 +17,7 @@ from rungs.plots.style import (
     Charts,
     Series,
     Style,
+    baseline_tflops,
     fill_legend,
     kernel_series,
     kernel_styles,
@@ -25,7 +26,7 @@ from rungs.plots.style import (
     shorten,
     without_baseline,
 )
-from rungs.results.rows import Peaks, Problem, Result, Speed
+from rungs.results.rows import Peaks, Result, Speed
 
 MAX_PANELS = 24
 WORST_NAMED = 6
@@ -176,15 +177,6 @@ def every_speedup(results: list[Result]) -> Figure:
     return figure
 
 
-def baseline_points(results: list[Result]) -> list[tuple[float, float]]:
-    """Every row was timed beside cuBLAS, so it need not have a row of its own."""
-    found: dict[tuple[Problem, float], list[float]] = defaultdict(list)
-    for r in results:
-        if r.speed:
-            found[r.problem, r.intensity].append(r.speed.tflops / r.speed.speedup)
-    return [(intensity, median(rates)) for (_, intensity), rates in found.items()]
-
-
 def draw_roofs(axes: Axes, peaks: Peaks) -> None:
     """The memory roof goes on past the ridge, since it also limits tensor-core kernels."""
     (left, right), per_byte = axes.get_xlim(), peaks.gbs / 1000
@@ -209,7 +201,9 @@ def roofline_notes(results: list[Result], peaks: Peaks | None) -> list[str]:
 
 def roofline(results: list[Result]) -> Figure:
     panels, styles = panels_of(results), styles_of(results)
-    shown, baseline = panels[:MAX_PANELS], baseline_points(results)
+    shown = panels[:MAX_PANELS]
+    of_cublas = baseline_tflops(results, lambda r: (r.problem, r.intensity))
+    baseline = [(intensity, rate) for (_, intensity), rate in of_cublas.items()]
     peaks = next((r.peaks for r in results if r.peaks), None)
     intensities, rates = map(list, zip(*baseline, strict=True))
     rates += [r.speed.tflops for r in results if r.speed]

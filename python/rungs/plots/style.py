@@ -6,6 +6,8 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median
+from typing import TypeVar
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -18,6 +20,7 @@ from rungs.results.rows import Problem, Result, Shape, Speed
 BASELINE = "cublas"
 BASELINE_LABEL = "cuBLAS (fp32)"
 
+Key = TypeVar("Key")
 Style = tuple[str, str]  # a colour and a marker
 Charts = dict[str, Callable[[list[Result]], Figure]]  # by the last word of their files' names
 
@@ -106,6 +109,15 @@ def shorten(name: str) -> str:
 
 def without_baseline(results: list[Result]) -> list[Result]:
     return [r for r in results if r.kernel != BASELINE]
+
+
+def baseline_tflops(results: list[Result], key: Callable[[Result], Key]) -> dict[Key, float]:
+    """Every row was timed beside cuBLAS, so cuBLAS needs no row of its own."""
+    found = defaultdict(list)
+    for r in results:
+        if r.speed:
+            found[key(r)].append(r.speed.tflops / r.speed.speedup)
+    return {group: median(rates) for group, rates in found.items()}
 
 
 def spare_style(index: int) -> Style:

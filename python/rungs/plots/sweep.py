@@ -1,9 +1,7 @@
 """The sweep's three charts, each of results from one card under one set of conditions."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
-from statistics import median
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,6 +11,7 @@ from rungs.plots.style import (
     SHAPED_KERNELS,
     Charts,
     add_legend,
+    baseline_tflops,
     headline_shape,
     kernel_series,
     new_axes,
@@ -36,15 +35,6 @@ def routine_of(results: list[Result]) -> str:
     return results[0].problem.options.routine
 
 
-def baseline_tflops(results: list[Result]) -> dict[Shape, float]:
-    """Every row was timed beside cuBLAS, so it need not have a row of its own."""
-    found = defaultdict(list)
-    for r in results:
-        if r.speed:
-            found[r.shape].append(r.speed.tflops / r.speed.speedup)
-    return {shape: median(values) for shape, values in found.items()}
-
-
 def label_sizes(axes: Axes, shapes: list[Shape]) -> None:
     ticks = range(0, len(shapes), math.ceil(len(shapes) / MAX_TICKS))
     labels = [str(shapes[i]) for i in ticks]
@@ -59,7 +49,7 @@ def label_sizes(axes: Axes, shapes: list[Shape]) -> None:
 def by_size(
     results: list[Result], title: str, unit: str, value: Callable[[Speed], float]
 ) -> Figure:
-    shapes, baseline = timed_shapes(results), baseline_tflops(results)
+    shapes, baseline = timed_shapes(results), baseline_tflops(results, lambda r: r.shape)
     of_baseline = [value(Speed(baseline[shape], 1)) for shape in shapes]
     # If only cuBLAS was timed, draw its own rows.
     kernels = kernel_series(without_baseline(results) or results)
@@ -113,7 +103,7 @@ def ladder(results: list[Result]) -> Figure:
         bars = axes.barh(place, length, color=colour, height=0.7)
         axes.bar_label(bars, [note], padding=5, bbox={"color": "white", "pad": 1})
 
-    baseline = baseline_tflops(results)[shape]
+    baseline = baseline_tflops(results, lambda r: r.shape)[shape]
     for place, series in enumerate(rungs):
         if speed := series.speeds().get(shape):
             note = f"{speed.tflops:.3g}  ({speed.speedup:.2f}x cuBLAS)"
