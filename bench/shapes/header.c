@@ -1,7 +1,5 @@
 #include "shapes/header.h"
 
-#include <stdlib.h>
-
 #include "shapes/columns.h"
 #include "shapes/mnk.h"
 #include "shapes/number.h"
@@ -61,20 +59,19 @@ typedef struct candidate {
     char delimiter;
 } candidate;
 
-/* "Sizes m n and k" is a title, and may head a bare list. */
+/* Without numbers below it, "Sizes m n and k" is only the title of a bare list. */
 static bool has_numbers_below(candidate *c) {
     const shape_columns columns = find_shape_columns(&c->names);
     span rest = c->below;
     for (int i = 0; i < LINES_TO_CONFIRM && take_cells(&rest, ' ', &c->row) == NULL; i++) {
-        bool numbers =
-            !has_cell(&c->row, "x") && !has_cell(&c->row, "\xC3\x97") && !has_cell(&c->row, "\xD7");
+        bool numbers = !has_cell(&c->row, "x") && !has_cell(&c->row, "\xC3\x97");
         for (int j = 0; j < 3; j++) numbers &= is_whole(cell_at(&c->row, columns.dimension[j]));
         if (numbers) return true;
     }
     return false;
 }
 
-/* A bare list may have a title too, but has nothing beside its shapes. */
+/* Tells a table from a bare list with a title: only a table has cells beside its shapes. */
 static bool has_mnk_below(candidate *c) {
     span rest = c->below;
     for (int i = 0; i < LINES_TO_CONFIRM && !is_empty(rest); i++) {
@@ -110,7 +107,7 @@ static bool is_better(header_place a, header_place b) {
 }
 
 header_place find_header(span text) {
-    candidate *c = allocate_array(1, sizeof *c);
+    static candidate c; /* too large for the stack */
     header_place best = {text.at, 1, HEADER_NONE, ','};
     if (text.end - text.at > HEADER_WINDOW) text.end = text.at + HEADER_WINDOW;
     char delimiters[] = ",;\t| ";
@@ -118,16 +115,15 @@ header_place find_header(span text) {
          line++) {
         const bool is_comment = take_text(&text, "# "); /* NumPy writes its header as one */
         for (const char *delimiter = delimiters; *delimiter != '\0'; delimiter++) {
-            c->below = text;
-            c->delimiter = *delimiter;
-            if (take_cells(&c->below, *delimiter, &c->names) != NULL) continue;
-            const header_place place = {text.at, line, kind_of(c), *delimiter, is_comment};
+            c.below = text;
+            c.delimiter = *delimiter;
+            if (take_cells(&c.below, *delimiter, &c.names) != NULL) continue;
+            const header_place place = {text.at, line, kind_of(&c), *delimiter, is_comment};
             if (is_better(place, best)) best = place;
         }
         span title = trimmed(take_line(&text));
         if (take_text(&title, "sep=") && title.end - title.at == 1 && *title.at != ',')
             delimiters[0] = *title.at; /* Excel's way to name one */
     }
-    free(c);
     return best;
 }

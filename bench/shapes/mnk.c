@@ -5,10 +5,9 @@
 #include "shapes/columns.h"
 #include "shapes/number.h"
 
-/* Also the multiplication sign, in UTF-8 and in Windows-1252. */
+/* Also the multiplication sign. */
 static bool take_times(span *text) {
-    return take_text(text, "x") || take_text(text, "X") || take_text(text, "\xC3\x97") ||
-           take_text(text, "\xD7");
+    return take_text(text, "x") || take_text(text, "X") || take_text(text, "\xC3\x97");
 }
 
 int split_mnk(span text, span parts[3]) {
@@ -37,6 +36,7 @@ const char *order_in_heading(span heading) {
     static const char *const orders[][2] = {{"mnk", "mxnxk"}, {"mkn", "mxkxn"}, {"nmk", "nxmxk"},
                                             {"nkm", "nxkxm"}, {"kmn", "kxmxn"}, {"knm", "kxnxm"}};
     const keyword name = keyword_of(heading);
+    if (strchr(name.text, 'k') == NULL) return NULL;
     for (int i = 0; i < COUNT_OF(orders); i++)
         if (strstr(name.text, orders[i][0]) != NULL || strstr(name.text, orders[i][1]) != NULL)
             return orders[i][0];

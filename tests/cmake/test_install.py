@@ -33,9 +33,9 @@ def needs(program):
 
 class Outside(InFolder):
     def execute(self, *command, status=0, **environment):
-        # CTest puts scripts/ on the path, where it would hide a module that the install lacks.
+        # CTest puts python/ on the path, where it would hide a module that the install lacks.
         folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        path = os.pathsep.join(x for x in folders if x and Path(x).resolve() != ROOT / "scripts")
+        path = os.pathsep.join(x for x in folders if x and Path(x).resolve() != ROOT / "python")
         return super().execute(*command, status=status, PYTHONPATH=path, **environment)
 
     def dynamic(self, file, tag):
@@ -75,11 +75,17 @@ class BuildTree(Outside):
 
 
 class Installed(Outside):
-    """Each test gets an install that has been moved."""
+    """A class's tests share one install, which has been moved."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.prefix = cls.class_folder() / "moved here"
 
     def setUp(self):
         super().setUp()
-        self.prefix = self.unpack().rename(self.folder / "moved here")
+        if not self.prefix.exists():
+            type(self).first_place = self.unpack()
+            self.first_place.rename(self.prefix)
         self.bin, self.lib = self.prefix / "bin", self.prefix / LIB
         self.shared = (self.lib / f"librungs.so.{VERSION}").resolve()
 
@@ -128,7 +134,7 @@ class Contents(Installed):
             *(f"{LIB}/cmake/rungs/rungs-{name}.cmake" for name in package),
             "share/doc/rungs/deepbench-LICENSE",
         }
-        found = {name for name in self.files(self.prefix) if "share/rungs/scripts/" not in name}
+        found = {name for name in self.files(self.prefix) if "share/rungs/" not in name}
         self.assertEqual(found, expected)
 
     def test_shared_library_is_versioned_and_needs_only_the_c_library(self):
@@ -160,7 +166,7 @@ class Contents(Installed):
                 text = content.decode()
             else:
                 continue
-            for place in (ROOT, BUILD, self.folder):
+            for place in (ROOT, BUILD, self.first_place):
                 self.assertNotRegex(text, rf"(?<![\w.}}]){re.escape(str(place))}\b", name)
 
 
@@ -219,7 +225,9 @@ class Tools(Installed):
         self.execute(self.bin / "rungs-plot", "run.csv")
         self.assertEqual(self.drawn(), {"run-ladder", "run-speedup", "run-throughput"})
 
-    def test_plot(self):
+    def test_plot_beside_files_that_have_the_names_of_modules(self):
+        for name in ("csv.py", "matplotlib.py", "rungs/__init__.py"):
+            self.write(name, "raise SystemExit(9)")
         self.execute(self.bin / "rungs-plot", self.write("run.csv", SAMPLE))
         self.assertEqual(self.drawn(), {"run-ladder", "run-speedup", "run-throughput"})
 
@@ -272,7 +280,10 @@ class Subproject(Outside):
         git = ["git", "-C", ROOT, f"--git-dir={repository}", f"--work-tree={ROOT}"]
         git += ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
         apart = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_INDEX_FILE": str(self.folder / "index")}
-        self.execute(*git, "add", "CMakeLists.txt", "cmake", "kernels", **apart)
+        # Each kernel takes a second to compile, so only the library's last resort comes along.
+        left_out = [":!kernels/ladder", ":!kernels/shaped"]
+        self.execute(*git, "add", "CMakeLists.txt", "cmake", "kernels", *left_out, **apart)
+        self.execute(*git, "add", "kernels/ladder/*_register_blocked.cu", **apart)
         self.execute(*git, "commit", "--message=Rungs", **apart)
         self.execute(*git, "tag", "release", **apart)
         return repository

@@ -1,13 +1,18 @@
 """scripts/compare."""
 
+import io
 import os
 import random
 import signal
 import subprocess
-import sys
 import unittest
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
-from support import ROOT, InFolder
+from rungs import command, compare
+from support import PYTHON, ROOT, InFolder
 
 USUAL = {
     "gpu": "Card A",
@@ -30,7 +35,7 @@ USUAL = {
     "command": "sweep",
     "detail": "",
 }
-SCRIPT = ROOT / "scripts/compare.py"
+COMPARE = (*PYTHON, "rungs.compare")
 
 
 def as_csv(rows, delimiter=","):
@@ -39,10 +44,29 @@ def as_csv(rows, delimiter=","):
 
 
 class Compare(InFolder):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(os.chdir, Path.cwd())
+        os.chdir(self.folder)
+
     def compare(self, old, new, *flags, status=0):
         for name, rows in (("old.csv", old), ("new.csv", new)):
             self.write(name, as_csv(rows) if isinstance(rows, list) else rows)
-        return self.execute(sys.executable, SCRIPT, "old.csv", "new.csv", *flags, status=status)
+        return self.in_process("old.csv", "new.csv", *flags, status=status)
+
+    def in_process(self, *arguments, status=0):
+        """Starting Python would take most of the time."""
+        with (
+            mock.patch("sys.argv", ["compare", *map(str, arguments)]),
+            redirect_stdout(io.StringIO()) as stdout,
+            redirect_stderr(io.StringIO()) as stderr,
+        ):
+            try:
+                code = command.run("compare", compare.main)
+            except SystemExit as refusal:
+                code = refusal.code
+        self.assertEqual(code, status, stdout.getvalue() + stderr.getvalue())
+        return SimpleNamespace(stdout=stdout.getvalue(), stderr=stderr.getvalue())
 
     def test_slower_fails_and_faster_does_not(self):
         done = self.compare([{}], [{"median_us": 1050.5}], status=1)
@@ -137,7 +161,7 @@ class Compare(InFolder):
         recorded = [path for path in ROOT.glob("results/*/*.csv") if path.stem != "pytorch"]
         self.assertTrue(recorded)
         for path in recorded:
-            done = self.execute(sys.executable, SCRIPT, path, path)
+            done = self.in_process(path, path)
             self.assertRegex(done.stdout, r"^Rows matched: \d+ unchanged(, \d+ untimed)?\. ")
             self.assertEqual(done.stderr, "")
 
@@ -179,7 +203,7 @@ class Compare(InFolder):
             ("old.csv new.csv >/dev/full 2>&1", "^$"),
             ("old.csv none.csv 2>/dev/full", "^$"),
         ]:
-            shell = ("sh", "-c", f'"$@" {words}', "sh", sys.executable, SCRIPT)
+            shell = ("sh", "-c", f'"$@" {words}', "sh", *COMPARE)
             done = self.execute(*shell, status=2, PYTHONUNBUFFERED="")
             self.assertRegex(done.stderr, message)
             self.assertNotRegex(done.stderr, "Traceback|Exception")
@@ -189,27 +213,32 @@ class Compare(InFolder):
         reader, writer = os.pipe()
         os.close(reader)
         with os.fdopen(writer) as pipe:
-            command = [sys.executable, SCRIPT, path, path]
-            done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE)
+            done = subprocess.run([*COMPARE, path, path], stdout=pipe, stderr=subprocess.PIPE)
         self.assertEqual((done.returncode, done.stderr), (-signal.SIGPIPE, b""))
 
     def test_a_missing_python_is_not_taken_for_a_slower_kernel(self):
         self.program("bin/python3", "exit 1")
         path = f"{self.folder}/bin:{os.environ['PATH']}"
-        done = self.execute(SCRIPT.with_suffix(""), "--help", status=2, PATH=path)
+        done = self.execute(ROOT / "scripts/compare", "--help", status=2, PATH=path)
         self.assertIn("needs python3", done.stderr)
+
+    def test_files_in_the_current_folder_shadow_no_module(self):
+        for name in ("csv.py", "runpy.py", "rungs/__init__.py"):
+            self.write(name, "raise SystemExit(9)")
+        path = self.write("a.csv", as_csv([{}]))
+        self.execute(ROOT / "scripts/compare", path, path, PYTHONPATH="")
 
     def test_a_name_that_the_locale_lacks(self):
         path = self.write("a.csv", as_csv([{}, {"kernel": "\u03b1", "outcome": "wrong"}]))
-        done = self.execute(sys.executable, SCRIPT, path, path, status=1, PYTHONIOENCODING="ascii")
+        done = self.execute(*COMPARE, path, path, status=1, PYTHONIOENCODING="ascii")
         self.assertIn("\u03b1 at", done.stdout)
 
     def test_rows_match_in_any_order(self):
         chance = random.Random(1)
         rows = [
-            {"m": m, "input": family, "cache": cache, "median_us": chance.uniform(1, 9000)}
+            {"m": m, "input": distribution, "cache": cache, "median_us": chance.uniform(1, 9000)}
             for m in (8, 9, 10)
-            for family in ("signed", "normal")
+            for distribution in ("signed", "normal")
             for cache in ("cold", "warm")
         ]
         shuffled = chance.sample(rows[1:], len(rows) - 1)
@@ -223,6 +252,9 @@ class Compare(InFolder):
         saved = f"My run\r\n\r\n{saved}".replace("1000,5", "1.000,5").encode("utf-16")
         done = self.compare([{}], saved, "--least", "0")
         self.assertEqual((done.stdout.split(":")[-1], done.stderr), (" +0.0%.\n", ""))
+
+    def test_a_stray_accent_in_the_detail_does_no_harm(self):
+        self.compare([{}], as_csv([{"detail": "r\u00e9p\u00e9t\u00e9"}]).encode("cp1252"))
 
     def test_refusals(self):
         for new, flags, cause in [

@@ -2,7 +2,7 @@
 
 import unittest
 
-from profile_summary import METRICS, read_launches, summarise
+from rungs.profile_summary import METRICS, read_launches, summarise
 
 STALL = "smsp__average_warps_issue_stalled_{}_per_issue_active.ratio"
 COLUMNS = [  # name, unit, value
@@ -33,7 +33,7 @@ class Summary(unittest.TestCase):
             "tiled(rungs_problem)",
             "16621.9 us",
             "2.0 million, of 4.0 sectors each",
-            "5.0% of shared memory's passes",
+            "5.0% of shared-memory wavefronts",
             "at 1540 MHz",
             "tensor cores 87%",
             "DRAM n/a",

@@ -5,9 +5,10 @@ import random
 import unittest
 from dataclasses import replace
 
-from results import Peaks, Shape, Speed, read_results
+from rungs.command import InputError
+from rungs.results.rows import Peaks, Shape, Speed, read_results
+from rungs.results.table import MAX_BYTES
 from support import ACCURACY_SAMPLE, HEADER, LIST_SAMPLE, ROOT, ROWS, SAMPLE, InFolder
-from table import MAX_BYTES, InputError
 
 
 class Reading(InFolder):
@@ -28,7 +29,7 @@ class Reading(InFolder):
         chance, clean = random.Random(1), self.read(SAMPLE)
         for _ in range(300):
             delimiter, mark, group = chance.choice(
-                [",.,", ";,.", ";,\u00a0", "\t.,", "\t, ", ";.'"]
+                [",.,", ";,\u2019", ";,\u00a0", "\t.,", "\t, ", ";.'"]
             )
             order = chance.sample(range(12), 12)
             lines = chance.choice([[], ["My results", ""], [f"sep={delimiter}"]])
@@ -43,8 +44,27 @@ class Reading(InFolder):
                 )
                 lines += chance.choice([[], [], [""], [delimiter * 11]])
             text = chance.choice(["\n", "\r\n", "\r"]).join(lines)
-            encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+            encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+            text = "\ufeff" * (encoding == "utf-16-be") + text
             self.assertEqual(self.read(text.encode(encoding)), clean, (encoding, text))
+
+    def test_a_stray_accent_in_a_title_a_comment_or_an_ignored_column(self):
+        rows = [f"{row},\u00e9t\u00e9" for row in ROWS]
+        text = "\n".join(["R\u00e9sultats", f"{HEADER},N\u00b0", "# voil\u00e0", *rows])
+        self.assertEqual(self.read(text.encode("cp1252")), self.read(SAMPLE))
+
+    def test_what_utf_8_cannot_explain_is_named(self):
+        for text, encoding, cause in [
+            (SAMPLE, "utf-16-le", "UTF-16 with no byte-order mark"),
+            (SAMPLE, "utf-16-be", "UTF-16 with no byte-order mark"),
+            (SAMPLE, "utf-32", "UTF-32"),
+            (SAMPLE.replace("tiled", "pav\u00e9"), "cp1252", "line 3: kernel is not UTF-8"),
+            (SAMPLE.replace("4096", "4\u00a0096"), "cp1252", "line 4: m is not UTF-8"),
+            (SAMPLE.replace("tflops", "tflops\u00a0"), "cp1252", "named tflops.*not UTF-8"),
+            (LIST_SAMPLE.replace("calls", "calls\u00a0"), "cp1252", "calls is not UTF-8"),
+        ]:
+            with self.subTest(cause), self.assertRaisesRegex(InputError, f"{cause}.*as UTF-8"):
+                self.read(text.encode(encoding))
 
     def test_errors(self):
         clean = self.read(ACCURACY_SAMPLE)
@@ -53,7 +73,9 @@ class Reading(InFolder):
         self.assertEqual({r.conditions for r in clean}, {()})
         saved = ACCURACY_SAMPLE.upper().replace(",", ";").replace(".", ",")
         saved = self.read(saved.replace(";0;", ";0,00E+00;"))
-        self.assertEqual([(r.family, r.error) for r in saved], [(r.family, r.error) for r in clean])
+        self.assertEqual(
+            [(r.distribution, r.error) for r in saved], [(r.distribution, r.error) for r in clean]
+        )
 
     def test_a_spreadsheet_with_decimal_commas_may_leave_an_exponent_s_point(self):
         saved = ACCURACY_SAMPLE.replace(",", ";").replace(".", ",").replace("2,5e-07", "2.500e-07")
@@ -84,7 +106,7 @@ class Reading(InFolder):
     def test_columns_that_older_files_lack(self):
         old = self.read(SAMPLE)[0]
         self.assertEqual((old.chosen, old.calls, old.peaks), ("naive", 1, None))
-        self.assertEqual((old.problem.form.routine, old.problem.flops), ("sgemm", 2e9))
+        self.assertEqual((old.problem.options.routine, old.problem.flops), ("sgemm", 2e9))
 
     def test_reads_all_that_the_benchmark_recorded(self):
         recorded = [path for path in ROOT.glob("results/*/*.csv") if path.stem != "pytorch"]
@@ -159,6 +181,12 @@ class Reading(InFolder):
             (SAMPLE.replace("8.125", "8,125"), "line 3: more cells"),
             (SAMPLE.replace("0.5", '"0,5"'), 'line 2: tflops is "0,5"'),
             (SAMPLE.replace("4096,ok", "40.5,ok"), "line 4: k is"),
+            (SAMPLE.replace("1000", "1.02E+03"), "line 2: m is .* may have been rounded"),
+            (SAMPLE.replace("1000", "1.000"), "line 2: m is .* ambiguous"),
+            (SAMPLE.replace("1000", "024"), "line 2: m is .* leading zero"),
+            (SAMPLE.replace("1000", "9" * 5000), "line 2: m is .* from 1 to 2000000000"),
+            (f"{HEADER},pad\n{ROWS[0]},1.02E+03", "line 2: pad is .* may have been rounded"),
+            (SAMPLE.encode("utf-16")[:-1], "UTF-16 .* cut short"),
             (SAMPLE.replace("wrong", "so-so"), "line 5: outcome"),
             (ACCURACY_SAMPLE.replace("1e-07", "-1"), 'line 2: rms_error is "-1"'),
             (ACCURACY_SAMPLE.replace("1e-07", "e"), 'line 2: rms_error is "e"'),

@@ -6,7 +6,7 @@ import unittest
 from support import BUILD, ROOT, InCopy
 
 
-class OwnFile(InCopy):
+class UserKernel(InCopy):
     """With the real compiler and the real benchmark, as far as they go without a GPU."""
 
     TEMPLATE = (ROOT / "examples/my_kernel.cu").read_text()
@@ -52,6 +52,8 @@ class OwnFile(InCopy):
         ]:
             self.write("k.cu", text)
             self.assertRegex(self.errors("check", "k.cu", status=2), f"(?s){cause}")
+        self.write("k.cu", self.TEMPLATE.encode("utf-16-le"))
+        self.assertIn("Save it as UTF-8", self.errors("check", "k.cu", status=2))
         self.assertIn(
             "no such file", self.errors("none.cu", "9", status=2, script="scripts/profile")
         )

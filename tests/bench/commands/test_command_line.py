@@ -1,13 +1,14 @@
 """sgemm-bench as a user meets it: the real one with its GPU hidden, and one on the emulator."""
 
 import os
+import re
 import signal
 import subprocess
 import time
 import unittest
 
-from results import read_results
-from support import BUILD, InFolder, read_rows
+from rungs.results.rows import read_results
+from support import BUILD, ROOT, InFolder, read_rows
 
 REAL = BUILD / "sgemm-bench"
 EMULATED = BUILD / "tests" / "sgemm-bench-cpu"
@@ -24,8 +25,9 @@ class WithoutGpu(InFolder):
 
     def test_list(self):
         names = [line.split()[0] for line in self.bench("list").stdout.splitlines()[1:]]
-        ladder = ["naive", "coalesced", "tiled", "register-blocked", "vectorized", "pipelined"]
-        self.assertEqual(names[:6], ladder)
+        files = sorted(ROOT.glob("kernels/ladder/*.cu"))
+        ladder = [re.search(r'\.name = "(.*?)"', path.read_text())[1] for path in files]
+        self.assertEqual((names[0], names[: len(ladder)]), ("naive", ladder))
         self.assertEqual(names[-2:], ["cublas", "cublas-tf32"])
 
     def test_dry_run(self):
@@ -183,15 +185,15 @@ class Accuracy(InFolder):
     def test_all_but_the_shaped_kernels_by_default(self):
         names = [line.split()[0] for line in self.execute(EMULATED, "list").stdout.splitlines()[1:]]
         _, rows = self.accuracy("--sizes 9 --input softmax")
-        shaped = ("stream-k", "sliced", "matrix-vector", "medium-k", "short-k")
+        shaped = {path.name.replace("_", "-") for path in ROOT.glob("kernels/shaped/*")}
         self.assertEqual([kernel for kernel, _ in rows], [n for n in names if n not in shaped])
         self.assertEqual({row["outcome"] for row in rows.values()}, {"ok"})
 
-    def test_tensor_core_rungs_keep_their_promises_on_every_family(self):
+    def test_tensor_core_rungs_keep_their_promises_on_every_distribution(self):
         table, rows = self.accuracy("--sizes 130x24x40 --kernels fp64-mma,split-fp16")
-        for (kernel, family), row in rows.items():
-            self.assertEqual(row["outcome"], "ok", family)
-            self.assertEqual(row["recomputed"] == "", kernel == "fp64-mma", family)
+        for (kernel, distribution), row in rows.items():
+            self.assertEqual(row["outcome"], "ok", distribution)
+            self.assertEqual(row["recomputed"] == "", kernel == "fp64-mma", distribution)
         self.assertEqual(float(rows["split-fp16", "signed"]["recomputed"]), 0)
         self.assertEqual(float(rows["split-fp16", "outlier"]["recomputed"]), 1)
         scattered = float(rows["split-fp16", "scattered"]["recomputed"])
@@ -201,10 +203,10 @@ class Accuracy(InFolder):
     def test_tf32_may_be_wrong(self):
         table, rows = self.accuracy("--sizes 12,5 --kernels naive,cublas-tf32")
         self.assertEqual(len(rows), 2 * 13)
-        for (kernel, family), row in rows.items():
+        for (kernel, distribution), row in rows.items():
             if kernel == "naive":
-                self.assertLess(float(row["rms_error"]), 3e-7, family)
-                self.assertLess(float(row["worst_error"]), 5 + 3, family)
+                self.assertLess(float(row["rms_error"]), 3e-7, distribution)
+                self.assertLess(float(row["worst_error"]), 5 + 3, distribution)
         huge = rows["cublas-tf32", "huge"]
         self.assertEqual((huge["outcome"], huge["rms_error"], huge["tflops"]), ("wrong", "inf", ""))
         self.assertIn("at 12x12x12 col NN", table)

@@ -1,10 +1,9 @@
-#!/usr/bin/env python3
 """Times an unmodified PyTorch program on cuBLAS and under the drop-in, and writes a CSV.
 
 An earlier file is replaced only if it is such a CSV, and only once the new one is whole.
 
 Exit status: 0 done, 1 a run failed or was wrong, and nothing was written, 2 bad arguments or
-output, 130 interrupted.
+output.
 """
 
 import argparse
@@ -16,21 +15,21 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from command import EXIT_TROUBLE, replace_file
+from rungs import command
+from rungs.command import InputError, replace_file, writing
+from rungs.results.table import read_text
 
 WORKLOAD = Path(__file__).with_name("pytorch_workload.py")
 TIMINGS = {"burst": "a @ b", "sustained": "a @ b, sustained", "training": "MLP step"}
-# Whatever could change either side's arithmetic or speed.
+# Whatever could change either run's arithmetic or speed.
 IGNORED = re.compile(r"LD_PRELOAD|RUNGS_|CUBLAS|.*TF32|DISABLE_ADDMM")
 WITHOUT_LT = {"DISABLE_ADDMM_CUDA_LT": "1"}  # or linear layers would go to cuBLASLt
-MOST_ERROR = 4 * 4096**0.5 * 2**-24  # as in the benchmark's RMS check; TF32 has 20 times this
-MOST_LOSS_ERROR = 2**-20  # at any step, as a share of the first loss: some ten roundings of it
-KNOWN_BY = {b"gpu", b"torch_version", b"work", b"median_ms"}  # the columns that mark its CSV
+MAX_ERROR = 4 * 4096**0.5 * 2**-24  # as in the benchmark's RMS check; TF32 has 20 times this
+MAX_LOSS_ERROR = 2**-20  # at any step, relative to the first loss: about ten roundings
+IDENTIFYING_COLUMNS = {"gpu", "torch_version", "work", "median_ms"}
 
 Figures = dict[str, Any]
 
@@ -47,7 +46,7 @@ def run(settings: dict[str, str]) -> Figures:
     ):
         sys.exit(f"{done.stderr}the drop-in did not take every call")
     figures: Figures = json.loads(done.stdout)
-    if not figures["error"] <= MOST_ERROR:
+    if not figures["error"] <= MAX_ERROR:
         sys.exit(f"a @ b has a relative error of {figures['error']:.1e}, which is not FP32's")
     return figures
 
@@ -65,7 +64,7 @@ def run_with(drop_in: Path, math: str, baseline: Figures) -> Figures:
     )
     pairs = zip(figures["losses"], baseline["losses"], strict=True)
     differences = [abs(loss - expected) for loss, expected in pairs]
-    if not all(d <= MOST_LOSS_ERROR * baseline["losses"][0] for d in differences):
+    if not all(d <= MAX_LOSS_ERROR * baseline["losses"][0] for d in differences):
         sys.exit(f"with {math} math the losses are {figures['losses']}, not {baseline['losses']}")
     return figures | {"loss_difference": max(differences)}
 
@@ -101,44 +100,31 @@ def measure(drop_in: Path) -> list[dict[str, str]]:
     ]
 
 
-def refuse(reason: str) -> NoReturn:
-    print(f"{Path(__file__).name}: {reason}", file=sys.stderr)
-    sys.exit(EXIT_TROUBLE)
-
-
-@contextmanager
-def writing(target: Path | str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        refuse(f"cannot write {target}: {error.strerror}")
-
-
-def show(text: str) -> None:
-    """Past sys.stdout, which would fail a second time at exit, with a traceback."""
-    with writing("to standard output"), open(1, "w", closefd=False) as stdout:
-        stdout.write(text)
-
-
 def is_stream(path: Path) -> bool:
     """Such as a pipe, or /dev/stdout, behind which may be a log that the shell opened."""
     is_descriptor = path.match("/dev/std*") or path.match("/dev/fd/*")
     return is_descriptor or path.is_fifo() or path.is_char_device()
 
 
+def is_empty_or_ours(path: Path) -> bool:
+    try:
+        lines = read_text(path).lower().strip().splitlines()
+    except InputError:
+        return False
+    return not lines or set(re.findall(r"\w+", lines[0])) >= IDENTIFYING_COLUMNS
+
+
 def check_replaceable(path: Path) -> None:
     if path.is_block_device():
-        refuse(f"{path} is a disk")
+        raise InputError(f"{path} is a disk")
     if is_stream(path):
         return
     tempfile.TemporaryFile(dir=path.resolve().parent).close()
     if not path.exists():
         return
-    with path.open("r+b") as file:
-        start = file.read(4096).strip()
-    header = re.split(b"[\r\n]", start)[0].replace(b"\0", b"").lower()  # UTF-16 has NULs
-    if start and not set(re.findall(rb"\w+", header)) >= KNOWN_BY:
-        refuse(f"{path} is not a CSV of this script's, so it is not replaced. Give another name")
+    path.open("r+b").close()
+    if not is_empty_or_ours(path):
+        raise InputError(f"{path} is not a CSV of this script's, so it is kept. Give another name")
 
 
 def save(rows: list[dict[str, str]], path: Path) -> None:
@@ -153,13 +139,8 @@ def save(rows: list[dict[str, str]], path: Path) -> None:
         replace_file(path.resolve(), table.getvalue().encode())
 
 
-class Parser(argparse.ArgumentParser):
-    def print_help(self, file: object = None) -> None:
-        show(self.format_help())
-
-
-def main() -> None:
-    parser = Parser(description=__doc__)
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("drop_in", type=Path, help="the path of librungs_cublas.so")
     parser.add_argument("out", type=Path, help="the CSV file to write")
     arguments = parser.parse_args()
@@ -171,18 +152,14 @@ def main() -> None:
     with writing(arguments.out):
         check_replaceable(arguments.out)
     rows = measure(arguments.drop_in.resolve())
-    lines = [
-        f"{r['work']:18}{r['math']:8}{r['median_ms']:>10} ms{r['speedup']:>8}x\n" for r in rows
-    ]
     try:
-        show("".join(lines))
-    finally:  # either may fail, and the other still has the figures
+        for r in rows:
+            print(f"{r['work']:18}{r['math']:8}{r['median_ms']:>10} ms{r['speedup']:>8}x")
+    finally:  # if printing fails, the file still gets the figures
         with writing(arguments.out):
             save(rows, arguments.out)
+    return 0
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except KeyboardInterrupt:
-        sys.exit(130)
+    sys.exit(command.run("time_pytorch", main))

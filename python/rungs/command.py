@@ -1,4 +1,4 @@
-"""How plot and compare end, print and write files: with a message, and never a traceback."""
+"""How the commands end, print and write files: with a message, and never a traceback."""
 
 import errno
 import io
@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from table import InputError
+EXIT_USAGE = 2
 
-EXIT_TROUBLE = 2
+
+class InputError(Exception):
+    """A fault in the user's file. The message says where and what."""
 
 
 @contextmanager
@@ -34,26 +36,33 @@ def replace_file(path: Path, content: bytes) -> None:
         try:
             partial.write_bytes(content)
             if path.exists():
-                path.open("ab").close()  # a rename would pass over a read-only file's protection
+                path.open("ab").close()  # fails on a read-only file, which a rename would not
                 shutil.copymode(path, partial)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
 
 
-def write_file(path: Path, content: bytes) -> None:
-    """An earlier file stays until the new one is whole."""
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Makes an error name this file, and not a temporary one."""
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device
-            path.write_bytes(content)
-        else:
-            replace_file(Path(os.path.realpath(path)), content)
+        yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
+def write_file(path: Path, content: bytes) -> None:
+    """An earlier file stays until the new one is whole."""
+    with writing(path):
+        if path.exists() and not path.is_file():  # a pipe or a device
+            path.write_bytes(content)
+        else:
+            replace_file(Path(os.path.realpath(path)), content)
+
+
 def run(name: str, main: Callable[[], int]) -> int:
-    """Gives main's exit status, unless its input was bad or its output could not be written."""
+    """Returns main's exit status, unless its input was bad or its output could not be written."""
     # Python's own handlers raise exceptions, which libraries catch, print or turn into others.
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -80,4 +89,4 @@ def run(name: str, main: Callable[[], int]) -> int:
     for stream in streams:
         with suppress(OSError):  # or Python would fail on it again as it exits, with status 120
             stream.close()
-    return EXIT_TROUBLE
+    return EXIT_USAGE

@@ -1,18 +1,17 @@
 """The sweep's three charts, each of results from one card under one set of conditions."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
-from statistics import median
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from chart_style import (
+from rungs.plots.style import (
     BASELINE_LABEL,
-    SPECIALISTS,
+    SHAPED_KERNELS,
     Charts,
     add_legend,
+    baseline_tflops,
     headline_shape,
     kernel_series,
     new_axes,
@@ -20,7 +19,7 @@ from chart_style import (
     timed_shapes,
     without_baseline,
 )
-from results import Result, Shape, Speed
+from rungs.results.rows import Result, Shape, Speed
 
 ROUTINE_NAMES = {"sgemm": "SGEMM", "batched": "Batched SGEMM", "sgemv": "SGEMV"}
 CUBLAS_NAMES = {
@@ -28,25 +27,16 @@ CUBLAS_NAMES = {
     "batched": "cublasSgemmStridedBatched",
     "sgemv": "cublasSgemv",
 }
-MOST_TICKS = 20
-FAR_AHEAD = 2  # times cuBLAS's best: a line so high flattens the others
+MAX_TICKS = 20
+FAR_AHEAD = 2  # a line this many times above cuBLAS flattens the rest, so they get a second panel
 
 
 def routine_of(results: list[Result]) -> str:
-    return results[0].problem.form.routine
-
-
-def baseline_tflops(results: list[Result]) -> dict[Shape, float]:
-    """Every row was timed beside cuBLAS, so it need not have a row of its own."""
-    found = defaultdict(list)
-    for r in results:
-        if r.speed:
-            found[r.shape].append(r.speed.tflops / r.speed.speedup)
-    return {shape: median(values) for shape, values in found.items()}
+    return results[0].problem.options.routine
 
 
 def label_sizes(axes: Axes, shapes: list[Shape]) -> None:
-    ticks = range(0, len(shapes), math.ceil(len(shapes) / MOST_TICKS))
+    ticks = range(0, len(shapes), math.ceil(len(shapes) / MAX_TICKS))
     labels = [str(shapes[i]) for i in ticks]
     crowded = len(labels) * max(map(len, labels)) > 60
     axes.set_xticks(
@@ -59,9 +49,9 @@ def label_sizes(axes: Axes, shapes: list[Shape]) -> None:
 def by_size(
     results: list[Result], title: str, unit: str, value: Callable[[Speed], float]
 ) -> Figure:
-    shapes, baseline = timed_shapes(results), baseline_tflops(results)
+    shapes, baseline = timed_shapes(results), baseline_tflops(results, lambda r: r.shape)
     of_baseline = [value(Speed(baseline[shape], 1)) for shape in shapes]
-    # Timed alone, cuBLAS against itself is what the reader wants to see.
+    # If only cuBLAS was timed, draw its own rows.
     kernels = kernel_series(without_baseline(results) or results)
     peaks = [max(map(value, series.speeds().values())) for series in kernels if series.speeds()]
     near = [peak for peak in peaks if peak <= FAR_AHEAD * max(of_baseline)]
@@ -73,7 +63,9 @@ def by_size(
         for series in kernels:
             speeds = series.speeds()
             values = [value(speeds[s]) if s in speeds else math.nan for s in shapes]
-            series.draw(axes, range(len(shapes)), values).set_label(series.label + series.gaps())
+            series.draw(axes, range(len(shapes)), values).set_label(
+                series.label + series.untimed_note()
+            )
         axes.plot(of_baseline, "k.--", linewidth=1.2, label=BASELINE_LABEL)
         label_sizes(axes, shapes)
         axes.set_ylabel(unit)
@@ -102,7 +94,7 @@ def speedup(results: list[Result]) -> Figure:
 def ladder(results: list[Result]) -> Figure:
     shape = headline_shape(results)
     ran = [r for r in without_baseline(results) if r.shape == shape]
-    rungs = kernel_series([r for r in ran if r.kernel not in SPECIALISTS] or ran)
+    rungs = kernel_series([r for r in ran if r.kernel not in SHAPED_KERNELS] or ran)
     title = f"SGEMM at {shape.m} x {shape.n} x {shape.k}"
     figure = new_figure(results, title, min(1.9 + 0.36 * len(rungs), 30))
     axes = new_axes(figure)
@@ -111,7 +103,7 @@ def ladder(results: list[Result]) -> Figure:
         bars = axes.barh(place, length, color=colour, height=0.7)
         axes.bar_label(bars, [note], padding=5, bbox={"color": "white", "pad": 1})
 
-    baseline = baseline_tflops(results)[shape]
+    baseline = baseline_tflops(results, lambda r: r.shape)[shape]
     for place, series in enumerate(rungs):
         if speed := series.speeds().get(shape):
             note = f"{speed.tflops:.3g}  ({speed.speedup:.2f}x cuBLAS)"
@@ -130,6 +122,6 @@ CHARTS: Charts = {"throughput": throughput, "speedup": speedup, "ladder": ladder
 
 
 def charts_for(results: list[Result]) -> Charts:
-    """The ladder is SGEMM's."""
+    """Only SGEMM has a ladder."""
     is_sgemm = routine_of(results) == "sgemm"
     return {name: chart for name, chart in CHARTS.items() if is_sgemm or chart is not ladder}

@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from rungs.command import InputError
+from rungs.results.integers import parse_whole
+
 MAX_BYTES = 64 << 20
 MAX_TITLE_LINES = 50
 MAX_MAGNITUDE = 1e30  # beyond any measurement, and ratios of two stay finite
 DELIMITERS = ",;\t|"
-
-
-class InputError(Exception):
-    """A fault in the user's file. The message says where and what."""
+UNDECODED = re.compile("[\udc80-\udcff]")  # the bytes that were not UTF-8
+SAVE_AS_UTF_8 = "Save the file as UTF-8"
 
 
 @dataclass(frozen=True)
@@ -23,32 +24,44 @@ class Record:
     where: str
     cells: dict[str, str]
     header: list[str]
-    ambiguous: frozenset[str]  # names that two columns have, over different values
+    delimiter: str
+    faults: dict[str, str]  # by column. They matter only if that column is read
 
     def ends_before(self, column: str) -> bool:
         return column not in self.cells and column in self.header
 
     def text(self, column: str) -> str:
-        if column in self.ambiguous:
-            raise InputError(f"{self.where}: two columns are named {column}, and they differ")
-        return self.cells.get(column, "")
+        if column in self.faults:
+            raise InputError(f"{self.where}: {self.faults[column]}")
+        return " ".join(self.cells.get(column, "").split())
 
     def refuse(self, column: str, allowed: str) -> InputError:
         found = self.text(column)[:60]
         return InputError(f'{self.where}: {column} is "{found}", but must be {allowed}')
 
+    def integer(self, column: str, least: int, most: int, default: int | None = None) -> int:
+        if not (text := self.text(column)) and default is not None:
+            return default
+        try:
+            value = parse_whole(self.cells.get(column, ""), decimal_comma=self.delimiter == ";")
+        except ValueError as fault:
+            raise InputError(f'{self.where}: {column} is "{text[:60]}", which {fault}') from None
+        if not least <= value <= most:
+            raise self.refuse(column, f"from {least} to {most}")
+        return value
+
     def positive(self, column: str, decimal_mark: str) -> float:
-        value = self.unsigned(column, decimal_mark)
+        value = self.non_negative(column, decimal_mark)
         if not value:
             raise self.refuse(column, f"a positive number, such as 12{decimal_mark}5")
         if not 1 / MAX_MAGNITUDE <= value <= MAX_MAGNITUDE:
             raise self.refuse(column, f"from {1 / MAX_MAGNITUDE:g} to {MAX_MAGNITUDE:g}")
         return value
 
-    def unsigned(self, column: str, decimal_mark: str) -> float | None:
+    def non_negative(self, column: str, decimal_mark: str) -> float | None:
         """None if the cell holds anything but a number from 0 up."""
         if re.fullmatch(r"\d\.\d+e[-+]?\d+", self.text(column), re.IGNORECASE):
-            decimal_mark = "."  # never a group mark here, so a spreadsheet may have left it as text
+            decimal_mark = "."  # a spreadsheet with decimal commas leaves 2.5e-07 as text
         group = "[ '\u2019" + ("." if decimal_mark == "," else ",") + "]"
         form = rf"([1-9]\d{{0,2}}(?:{group}\d{{3}})+|\d*)(?:[{decimal_mark}](\d*))?(e[-+]?\d+)?"
         if found := re.fullmatch(rf"\+?{form}", self.text(column), re.ASCII | re.IGNORECASE):
@@ -59,7 +72,7 @@ class Record:
 
 
 def decimal_mark(figures: Iterable[str]) -> str:
-    """The mark that most of these figures, which are under a thousand, have last."""
+    """Point or comma, by majority. These figures are under 1000, so neither groups digits."""
     marks = [found[0] for figure in figures if (found := re.search(r"[.,](?!.*[.,])", figure))]
     return "," if marks.count(",") > marks.count(".") else "."
 
@@ -75,28 +88,27 @@ def read_text(path: Path) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path}: a workbook or an archive. Save it as CSV")
 
-    encoding = "utf-8-sig"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    is_utf_16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+        text = data.decode("utf-16") if is_utf_16 else data.decode("utf-8", "surrogateescape")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: UTF-16 that is damaged or cut short") from error
+    if "\0" in text:
+        cause = "has NUL bytes, like UTF-32, or UTF-16 with no byte-order mark"
+        raise InputError(f"{path}: {cause}. {SAVE_AS_UTF_8}")
     return text.replace("\ufeff", "").rstrip("\x1a")
 
 
-def tidy(cells: list[str]) -> list[str]:
-    return [" ".join(cell.split()) for cell in cells]
+def stripped(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells]
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
-    return tidy(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+    return stripped(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
 
 
 def has_stray_quote(lines: list[str], delimiter: str, width: int) -> bool:
-    """Whether a quote joined rows into these lines, and did not just hold a note of several."""
+    """Whether these lines are several rows joined by a stray quote, and not one long note."""
     unpadded = (re.sub('" +', '"', line) for line in lines)
     try:
         cells = next(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))
@@ -110,7 +122,7 @@ def split(
     path: Path, lines: list[str], start: int, delimiter: str
 ) -> Iterator[tuple[str, list[str]]]:
     """Where each row begins, and its cells, from the header at `start` on."""
-    lines = [*lines[start:], "\n"]  # for an open quote on the last line to run into
+    lines = [*lines[start:], "\n"]  # so that an open quote on the last line spans two lines too
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     width = lines[0].count(delimiter) + 1
     while (first := reader.line_num) < len(lines):
@@ -120,20 +132,20 @@ def split(
         except csv.Error as error:
             if reader.line_num == first + 1:
                 raise InputError(f"{where}: not a row of a CSV file ({error})") from error
-            cells = []  # the quote took in more than a cell may hold, which is refused below
+            cells = []  # an open quote overran the limit on a cell, and is refused below
         spanned = lines[first : reader.line_num]
         if len(spanned) > 1 and has_stray_quote(spanned, delimiter, width):
             raise InputError(f'{where}: a quote (") opens a cell, and is not closed on its row')
-        yield where, tidy(cells)
+        yield where, stripped(cells)
 
 
 def as_names(cells: list[str]) -> list[str]:
-    return [cell.lower().replace(" ", "_") for cell in cells]
+    return ["_".join(cell.lower().split()) for cell in cells]
 
 
 def find_header(path: Path, lines: list[str], required: set[str]) -> tuple[int, str]:
     """The header's index among the lines, and its delimiter."""
-    fewest_missing = required
+    fewest_missing, nearest = required, ""
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
         for delimiter in DELIMITERS:
             try:
@@ -143,22 +155,33 @@ def find_header(path: Path, lines: list[str], required: set[str]) -> tuple[int, 
             missing = required - set(as_names(cells))
             if not missing:
                 return index, delimiter
-            fewest_missing = min(fewest_missing, missing, key=len)
-    raise InputError(f"{path}: no column named {', '.join(sorted(fewest_missing))}")
+            if len(missing) < len(fewest_missing):
+                fewest_missing, nearest = missing, line
+    hint = f". The header is not UTF-8. {SAVE_AS_UTF_8}" if UNDECODED.search(nearest) else ""
+    raise InputError(f"{path}: no column named {', '.join(sorted(fewest_missing))}{hint}")
 
 
-def make_record(where: str, names: list[str], cells: list[str]) -> Record:
+def make_record(where: str, names: list[str], cells: list[str], delimiter: str) -> Record:
     named = list(zip(names, cells, strict=False))
     last = dict(named)
-    return Record(where, last, names, frozenset(name for name, cell in named if cell != last[name]))
+    faults = {}
+    for name, cell in named:
+        if cell != last[name]:
+            faults[name] = f"two columns are named {name}, and they differ"
+        elif not (name + cell).isascii() and UNDECODED.search(name + cell):
+            # A stray byte in its name must not hide an optional column.
+            column = UNDECODED.sub("", name)
+            if column == name or column not in last:
+                faults[column] = f"{column} is not UTF-8. {SAVE_AS_UTF_8}"
+    return Record(where, last, names, delimiter, faults)
 
 
 def records_above(path: Path, lines: list[str], delimiter: str) -> Iterator[Record]:
-    """The lines before the header, which is the last, taken as rows. Most are titles."""
+    """The last line is the header. Reads those above it as rows, though most are titles."""
     *above, names = (cells_of(line, delimiter) for line in lines)
     for number, cells in enumerate(above, 1):
         if any(cells) and not cells[0].startswith("#"):
-            yield make_record(f"{path}, line {number}", as_names(names), cells)
+            yield make_record(f"{path}, line {number}", as_names(names), cells, delimiter)
 
 
 def read_records(path: Path, required: set[str], is_row: Callable[[Record], bool]) -> list[Record]:
@@ -168,12 +191,12 @@ def read_records(path: Path, required: set[str], is_row: Callable[[Record], bool
     records = list(filter(is_row, records_above(path, lines[: start + 1], delimiter)))
     names: list[str] = []
     for where, cells in split(path, lines, start, delimiter):
-        if required <= set(as_names(cells)):  # again, where files were joined
+        if required <= set(as_names(cells)):  # the header, which joined files repeat
             names = as_names(cells)
             if repeated := [name for name in required if names.count(name) > 1]:
                 raise InputError(f"{where}: two columns are named {min(repeated)}")
         elif any(cells[len(names) :]):
             raise InputError(f"{where}: more cells than the header has names")
         elif any(cells) and not cells[0].startswith("#"):
-            records.append(make_record(where, names, cells))
+            records.append(make_record(where, names, cells, delimiter))
     return records
