@@ -1,7 +1,5 @@
 /* The subcommands that use the GPU. Each returns an exit code. */
-#ifndef BENCH_COMMANDS_H
-#define BENCH_COMMANDS_H
-
+#pragma once
 #include "gpu/candidate.h"
 #include "options/options.h"
 
@@ -19,5 +17,3 @@ int command_once(gpu *g, const options *chosen, const candidate_list *kernels);
 
 /* Opens the GPU itself, since it has something to show without one. */
 int command_info(const options *chosen);
-
-#endif

@@ -1,7 +1,5 @@
 /* What every part of the harness shares: exit codes, outcomes, and messages for the user. */
-#ifndef BENCH_CORE_COMMON_H
-#define BENCH_CORE_COMMON_H
-
+#pragma once
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -92,5 +90,3 @@ HOST_DEVICE static inline int random_below(uint64_t *state, int limit) {
     *state += UINT64_C(0x9E3779B97F4A7C15);
     return (int)(scramble(*state) % (uint64_t)limit);
 }
-
-#endif

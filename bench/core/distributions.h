@@ -1,7 +1,5 @@
 /* The input distributions. docs/benchmark.md lists them. */
-#ifndef BENCH_CORE_DISTRIBUTIONS_H
-#define BENCH_CORE_DISTRIBUTIONS_H
-
+#pragma once
 #include "core/common.h"
 
 typedef enum input_distribution {
@@ -34,5 +32,3 @@ distribution_list random_distributions(void);
 
 /* Names between commas, or "all"; a repeat counts once. */
 bool parse_distributions(const char *text, distribution_list *distributions, message *why);
-
-#endif

@@ -1,7 +1,5 @@
 /* One product to verify and time, and how its matrices lie in memory. */
-#ifndef BENCH_CORE_PROBLEM_H
-#define BENCH_CORE_PROBLEM_H
-
+#pragma once
 #include "core/distributions.h"
 
 typedef struct shape {
@@ -65,5 +63,3 @@ problem random_batched(uint64_t *state, int largest, int largest_batch);
 
 /* Over consecutive indices, half are plain products, a quarter SGEMV and a quarter batches. */
 problem random_of_any_routine(uint64_t *state, int index, int largest, int largest_batch);
-
-#endif

@@ -1,7 +1,5 @@
 /* Summarising timing samples, and deciding when there are enough. */
-#ifndef BENCH_CORE_STATS_H
-#define BENCH_CORE_STATS_H
-
+#pragma once
 #include "core/common.h"
 
 enum { MAX_SAMPLES = 400 };
@@ -26,5 +24,3 @@ extern const time_budget FULL_BUDGET, BRIEF_BUDGET;
 /* Whether to stop, after `count` samples of each of a pair have taken `seconds` in all. */
 bool enough_samples(const double *first, const double *second, int count, double seconds,
                     time_budget budget);
-
-#endif

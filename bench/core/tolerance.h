@@ -1,7 +1,5 @@
 /* How much error a right result may have. docs/method.md gives the reasons. */
-#ifndef BENCH_CORE_TOLERANCE_H
-#define BENCH_CORE_TOLERANCE_H
-
+#pragma once
 #include <math.h>
 
 #include "core/problem.h"
@@ -46,5 +44,3 @@ HOST_DEVICE static inline bool is_acceptable(error_bound bound, double got, doub
     return fabs(got - want) <=
            bound.relative * magnitude + bound.of_result * fabs(want) + bound.absolute;
 }
-
-#endif

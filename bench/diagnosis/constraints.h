@@ -1,7 +1,5 @@
 /* Which problems a user's kernel is meant for. */
-#ifndef BENCH_DIAGNOSIS_CONSTRAINTS_H
-#define BENCH_DIAGNOSIS_CONSTRAINTS_H
-
+#pragma once
 #include "core/problem.h"
 #include "plugin/plugin.h"
 
@@ -19,5 +17,3 @@ bool meets_constraints(const constraints *c, const problem *p, message *why);
 
 /* The nearest row-major problem that meets them. */
 problem fit_to_constraints(const constraints *c, problem p);
-
-#endif

@@ -1,8 +1,6 @@
 /* What is wrong with a kernel on one problem. It holds no pointer that is ever followed, so that it
  * can be sent from one process to another. */
-#ifndef BENCH_DIAGNOSIS_H
-#define BENCH_DIAGNOSIS_H
-
+#pragma once
 #include "core/problem.h"
 #include "plugin/plugin.h"
 
@@ -65,5 +63,3 @@ void diagnose_refusal(diagnosis *d, const char *reason);
 
 /* For a kernel that ended CUDA's context. */
 void diagnose_fault(diagnosis *d, const char *reason);
-
-#endif

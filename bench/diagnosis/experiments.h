@@ -1,8 +1,6 @@
 /* Experiments on a kernel, to find whether it is right on one problem, and if not, how it is wrong.
  * Nothing in this folder needs a GPU: the caller supplies the functions that run the kernel. */
-#ifndef BENCH_DIAGNOSIS_EXPERIMENTS_H
-#define BENCH_DIAGNOSIS_EXPERIMENTS_H
-
+#pragma once
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/host_operands.h"
 
@@ -19,5 +17,3 @@ typedef struct kernel_under_test {
 /* The problem is a single row-major product that fits on the host. One call is made `repeats` more
  * times, in case its result varies. */
 diagnosis diagnose_kernel(const kernel_under_test *who, const problem *p, int repeats);
-
-#endif

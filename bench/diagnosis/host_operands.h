@@ -1,7 +1,5 @@
 /* A problem's matrices in host memory, laid out as on the GPU, guard bands and all. */
-#ifndef BENCH_DIAGNOSIS_HOST_OPERANDS_H
-#define BENCH_DIAGNOSIS_HOST_OPERANDS_H
-
+#pragma once
 #include "gpu/matrix.h"
 
 /* The problem is a single row-major product. */
@@ -44,5 +42,3 @@ int64_t end_of_elements(const matrix *x);
 message overrun_text(const matrix *x, int64_t distance, bool past_end);
 
 bool same_bits(const float *first, const float *second, int64_t count);
-
-#endif

@@ -1,7 +1,5 @@
 /* Classifying each output of a call as right or wrong, and saying where the wrong ones lie. */
-#ifndef BENCH_DIAGNOSIS_OUTPUTS_H
-#define BENCH_DIAGNOSIS_OUTPUTS_H
-
+#pragma once
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/host_operands.h"
 
@@ -43,5 +41,3 @@ void show_wrong_outputs(const checked_call *c, diagnosis *d);
 /* Each of these returns whether its flaw is there, and if so fills in the diagnosis. */
 bool find_unwritten(const checked_call *c, diagnosis *d);
 bool find_stray_writes(const checked_call *c, diagnosis *d);
-
-#endif

@@ -1,7 +1,5 @@
 /* Recognising a wrong result as the right result of another computation, such as A^T B. */
-#ifndef BENCH_DIAGNOSIS_PATTERNS_H
-#define BENCH_DIAGNOSIS_PATTERNS_H
-
+#pragma once
 #include "diagnosis/outputs.h"
 
 /* For a call on integers, whose wrong outputs must fit a pattern exactly. */
@@ -11,5 +9,3 @@ bool find_pattern(const checked_call *c, diagnosis *d);
 bool find_low_precision(const checked_call *c, int fewest_bits, const char *math, diagnosis *d);
 
 double rms_error_of(const checked_call *c);
-
-#endif

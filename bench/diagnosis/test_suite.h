@@ -1,7 +1,5 @@
 /* The problems that a user's kernel must pass, and the search for the smallest that it fails. */
-#ifndef BENCH_DIAGNOSIS_TEST_SUITE_H
-#define BENCH_DIAGNOSIS_TEST_SUITE_H
-
+#pragma once
 #include "diagnosis/constraints.h"
 #include "diagnosis/diagnosis.h"
 
@@ -34,5 +32,3 @@ test_result run_test_suite(const test_runner *t, uint32_t seed, int random_count
 
 /* Adds a thorough probe of one problem to the result, which must have no flaw so far. */
 void test_one_problem(const test_runner *t, const problem *p, test_result *result);
-
-#endif

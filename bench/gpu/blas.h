@@ -1,7 +1,5 @@
 /* The harness's products through cuBLAS: the FP32 baseline, and the FP64 reference. */
-#ifndef BENCH_GPU_BLAS_H
-#define BENCH_GPU_BLAS_H
-
+#pragma once
 #include "gpu/device_operands.h"
 
 /* Queues cuBLAS's FP32 routine for the operands. Returns NULL, or why it was refused. */
@@ -12,5 +10,3 @@ void compute_reference(const gpu *g, const device_operands *d);
 
 /* The same for |alpha||A||B| + |beta||C|, into magnitudes. */
 void compute_magnitudes(const gpu *g, const device_operands *d);
-
-#endif

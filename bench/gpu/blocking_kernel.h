@@ -1,7 +1,5 @@
 /* Two one-thread kernels for timing. The first blocks a stream while the host queues a call. */
-#ifndef BENCH_GPU_BLOCKING_KERNEL_H
-#define BENCH_GPU_BLOCKING_KERNEL_H
-
+#pragma once
 #include <cuda_runtime_api.h>
 
 #ifdef __cplusplus
@@ -23,5 +21,4 @@ cudaError_t measure_clock(blocker *b, cudaStream_t stream);
 
 #ifdef __cplusplus
 }
-#endif
 #endif

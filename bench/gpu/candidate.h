@@ -1,7 +1,5 @@
 /* Anything that can be verified and timed: the library's kernels, cuBLAS, and users' files. */
-#ifndef BENCH_GPU_CANDIDATE_H
-#define BENCH_GPU_CANDIDATE_H
-
+#pragma once
 #include "gpu/device_operands.h"
 
 /* How a call was carried out. The plan lasts only until the next call. */
@@ -48,5 +46,3 @@ bool check_descriptors(const candidate_list *all, message *why);
 
 /* Names between commas; a repeat counts once. NULL chooses all of full precision. */
 bool choose_candidates(const char *names, candidate_list *chosen, message *why);
-
-#endif

@@ -1,7 +1,5 @@
 /* A problem's matrices on the GPU: allocating them, and filling them with inputs. */
-#ifndef BENCH_GPU_DEVICE_OPERANDS_H
-#define BENCH_GPU_DEVICE_OPERANDS_H
-
+#pragma once
 #include "gpu/gpu.h"
 #include "gpu/matrix.h"
 
@@ -26,5 +24,3 @@ void fill_with_integers(const gpu *g, device_operands *d);
 void fill_with_formulas(const gpu *g, device_operands *d, const formula formulas[MATRIX_ROLES]);
 
 void refill(const gpu *g, const device_operands *d, matrix_role role);
-
-#endif

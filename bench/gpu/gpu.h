@@ -1,7 +1,5 @@
 /* The GPU, and the libraries that the harness uses on it. */
-#ifndef BENCH_GPU_H
-#define BENCH_GPU_H
-
+#pragma once
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <curand.h>
@@ -70,5 +68,3 @@ call_status gpu_finish_call(gpu *g, call_status call);
 /* For the harness's own calls to CUDA, cuBLAS and cuRAND: a failure ends the program. */
 #define MUST(call) must_succeed((int)(call), #call)
 void must_succeed(int status, const char *call);
-
-#endif

@@ -1,7 +1,5 @@
 /* Matrices on the GPU inside guard bands, and the harness's kernels over them (matrix.cu). */
-#ifndef BENCH_GPU_MATRIX_H
-#define BENCH_GPU_MATRIX_H
-
+#pragma once
 #include <cuda_runtime_api.h>
 
 #include "core/tolerance.h"
@@ -132,5 +130,4 @@ cudaError_t matrix_checksum(const matrix *x, counter *sum, cudaStream_t stream);
 
 #ifdef __cplusplus
 }
-#endif
 #endif

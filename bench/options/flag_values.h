@@ -1,7 +1,5 @@
 /* Reads the value of each flag into the options. */
-#ifndef BENCH_OPTIONS_FLAG_VALUES_H
-#define BENCH_OPTIONS_FLAG_VALUES_H
-
+#pragma once
 #include "options/options.h"
 
 /* A flag as it was given, and where its value goes. */
@@ -16,5 +14,3 @@ typedef bool setter(const setting *s);
 setter set_kernels, set_sizes, set_incx, set_incy, set_transa, set_transb, set_beta, set_pad,
     set_offset, set_device, set_random, set_dry_run, set_alpha, set_time_limit, set_layout,
     set_routine, set_batch, set_input, set_seed, set_cache, set_load, set_shapes, set_out;
-
-#endif

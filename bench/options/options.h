@@ -1,7 +1,5 @@
 /* The command line. */
-#ifndef BENCH_OPTIONS_H
-#define BENCH_OPTIONS_H
-
+#pragma once
 #include "shapes/load.h"
 #include "shapes/sizes.h"
 
@@ -70,5 +68,3 @@ void free_options(options *chosen);
  */
 int problem_count(const options *chosen);
 problem problem_at(const options *chosen, int index);
-
-#endif

@@ -1,7 +1,5 @@
 /* What a user's compiled file gives the benchmark. adapter.cuh fills it in. */
-#ifndef BENCH_PLUGIN_H
-#define BENCH_PLUGIN_H
-
+#pragma once
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
 
@@ -66,5 +64,4 @@ void plugin_describe_launches(void);
 
 #ifdef __cplusplus
 }
-#endif
 #endif

@@ -1,7 +1,5 @@
 /* The text of the CSV. docs/benchmark.md describes the columns. */
-#ifndef BENCH_REPORT_CSV_H
-#define BENCH_REPORT_CSV_H
-
+#pragma once
 #include <stdio.h>
 
 #include "report/row.h"
@@ -17,5 +15,3 @@ bool csv_is_result(const char *text);
 
 /* One cell that a CSV reader, and a spreadsheet, will take as text. */
 void csv_text(FILE *out, const char *text);
-
-#endif

@@ -1,7 +1,5 @@
 /* What a person watches: progress on stderr, and the table on stdout. */
-#ifndef BENCH_REPORT_DISPLAY_H
-#define BENCH_REPORT_DISPLAY_H
-
+#pragma once
 #include "report/row.h"
 
 /* A terminal gets one line that is rewritten; a log gets a line for each `index`. */
@@ -21,5 +19,3 @@ void print_legend(void);
 int kernel_width(const row *rows, int count);
 
 void print_table(const run_facts *run, const row *rows, int count);
-
-#endif

@@ -1,8 +1,6 @@
 /* The CSV file. Only an earlier result file is ever replaced, and a backup of it lasts until the
  * run has ended well. */
-#ifndef BENCH_REPORT_OUTPUT_H
-#define BENCH_REPORT_OUTPUT_H
-
+#pragma once
 #include <limits.h>
 #include <stdio.h>
 
@@ -30,5 +28,3 @@ bool output_row(output *out, const run_facts *run, const row *r, message *why);
 
 /* Deletes the backup if it is not needed, and otherwise tells the user of it. */
 bool output_close(output *out, bool ended_well, message *why);
-
-#endif

@@ -1,7 +1,5 @@
 /* One kernel on one problem: a row of the CSV, and of the table. */
-#ifndef BENCH_REPORT_ROW_H
-#define BENCH_REPORT_ROW_H
-
+#pragma once
 #include "timing/measure.h"
 #include "verify/verify.h"
 
@@ -37,5 +35,3 @@ static inline double tflops(const problem *p, double us) {
 static inline double speedup(const timing *t) {
     return t->baseline_us.median / t->kernel_us.median;
 }
-
-#endif

@@ -1,7 +1,5 @@
 /* Standard streams that are closed, or cannot be written. */
-#ifndef BENCH_REPORT_STANDARD_STREAMS_H
-#define BENCH_REPORT_STANDARD_STREAMS_H
-
+#pragma once
 #include <stdbool.h>
 
 /* Opens /dev/null on any that is closed, or the next file opened would get its descriptor. */
@@ -12,5 +10,3 @@ bool stdout_is_written(void);
 
 /* The reason, if it has not. */
 const char *stdout_error(void);
-
-#endif

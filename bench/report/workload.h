@@ -1,7 +1,5 @@
 /* How one kernel did over a list of shapes. */
-#ifndef BENCH_REPORT_WORKLOAD_H
-#define BENCH_REPORT_WORKLOAD_H
-
+#pragma once
 #include "report/row.h"
 
 enum { WORST_SHAPES = 5, OUTCOMES = OUTCOME_SKIPPED + 1 };
@@ -19,5 +17,3 @@ typedef struct workload_score {
 /* Over the rows of this kernel on this input. */
 workload_score score_workload(const row *rows, int count, const candidate *who,
                               input_distribution input);
-
-#endif

@@ -1,7 +1,5 @@
 /* Splitting CSV text into cells. */
-#ifndef BENCH_SHAPES_CELLS_H
-#define BENCH_SHAPES_CELLS_H
-
+#pragma once
 #include "shapes/span.h"
 
 enum { MAX_CELLS = 16384 }; /* as many columns as a spreadsheet has */
@@ -25,5 +23,3 @@ span cell_at(const cells *record, int column);
 
 bool has_cell(const cells *record, const char *word);
 int filled_cells(const cells *record);
-
-#endif

@@ -1,7 +1,5 @@
 /* The columns of a table of shapes: their names, and the values that they take. */
-#ifndef BENCH_SHAPES_COLUMNS_H
-#define BENCH_SHAPES_COLUMNS_H
-
+#pragma once
 #include "shapes/reader.h"
 
 /* A million rows of it still add up within 64 bits. */
@@ -25,5 +23,3 @@ bool read_operand_order(reader *r, field transpose, span cell, problem *p);
 /* Whether the cell can be read as one. */
 bool is_transpose(span cell);
 bool is_storage_order(span cell);
-
-#endif

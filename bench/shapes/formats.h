@@ -1,7 +1,5 @@
 /* The kinds of shape file. Each reader takes all of the reader's text. */
-#ifndef BENCH_SHAPES_FORMATS_H
-#define BENCH_SHAPES_FORMATS_H
-
+#pragma once
 #include "shapes/header.h"
 #include "shapes/reader.h"
 
@@ -24,5 +22,3 @@ bool read_table(reader *r, header_place header);
 
 /* Lines of MxNxK. */
 bool read_bare_list(reader *r);
-
-#endif

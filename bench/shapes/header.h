@@ -1,7 +1,5 @@
 /* Finding a table's header, and the columns under it that hold the shape. */
-#ifndef BENCH_SHAPES_HEADER_H
-#define BENCH_SHAPES_HEADER_H
-
+#pragma once
 #include "shapes/cells.h"
 
 enum { ABSENT = -1 };
@@ -41,5 +39,3 @@ bool has_shape(const cells *record, shape_columns columns);
 
 /* Whether the record is another header, as where files were joined. */
 bool is_next_header(const cells *record, shape_columns columns);
-
-#endif

@@ -1,7 +1,5 @@
 /* A list of distinct problems, in the order in which they first came. */
-#ifndef BENCH_SHAPES_LIST_H
-#define BENCH_SHAPES_LIST_H
-
+#pragma once
 #include "core/problem.h"
 #include "shapes/span.h"
 
@@ -55,5 +53,3 @@ void shape_list_ignore(shape_list *list, span column);
 
 /* Such as "5 distinct shapes of 9 listed; skipped 1 product as not FP32". */
 message shape_list_account(const shape_list *list);
-
-#endif

@@ -1,7 +1,5 @@
 /* Reading the value of --shapes. */
-#ifndef BENCH_SHAPES_LOAD_H
-#define BENCH_SHAPES_LOAD_H
-
+#pragma once
 #include "shapes/list.h"
 
 /* With this limit, the rows of all the sources fit in an int. */
@@ -29,5 +27,3 @@ message sources_name(const source_list *sources);
 
 /* Whether the path leads to one of the files. */
 bool is_among(const char *path, const source_list *sources);
-
-#endif

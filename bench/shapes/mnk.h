@@ -1,7 +1,5 @@
 /* A shape written as MxNxK. */
-#ifndef BENCH_SHAPES_MNK_H
-#define BENCH_SHAPES_MNK_H
-
+#pragma once
 #include "shapes/reader.h"
 
 /* Returns how many parts the multiplication signs make, and keeps the first three. */
@@ -15,5 +13,3 @@ bool is_mnk(span text);
 const char *order_in_heading(span heading);
 
 bool read_mnk(reader *r, const span parts[3], const char *order, problem *p);
-
-#endif

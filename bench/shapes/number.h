@@ -1,7 +1,5 @@
 /* Whole numbers, as people and spreadsheets write them. */
-#ifndef BENCH_SHAPES_NUMBER_H
-#define BENCH_SHAPES_NUMBER_H
-
+#pragma once
 #include "shapes/span.h"
 
 /* Reads 1760, -2, 1,760, 1 760, 1'760, 1.000.000, 1760.0 or 1.760e3. Returns NULL, or the fault in
@@ -10,5 +8,3 @@
 const char *parse_whole(span text, bool decimal_comma, int64_t *value);
 
 bool is_whole(span text);
-
-#endif

@@ -1,10 +1,6 @@
 /* Seeded shapes of every proportion, which no kernel was tuned on. */
-#ifndef BENCH_SHAPES_RANDOM_H
-#define BENCH_SHAPES_RANDOM_H
-
+#pragma once
 #include "shapes/list.h"
 
 /* Fills an empty list from the defaults' seed. The same seed gives the same list everywhere. */
 void draw_random_shapes(const problem *defaults, shape_list *list);
-
-#endif

@@ -1,7 +1,5 @@
 /* What the readers of each kind of shape file share. */
-#ifndef BENCH_SHAPES_READER_H
-#define BENCH_SHAPES_READER_H
-
+#pragma once
 #include "shapes/list.h"
 #include "shapes/span.h"
 
@@ -30,5 +28,3 @@ bool read_quantity(reader *r, quantity wanted, span text, bool decimal_comma, in
 
 /* Makes a batch of several a batched product, and refuses what the routine cannot do. */
 bool add_problem(reader *r, problem p, repeat_rule rule);
-
-#endif

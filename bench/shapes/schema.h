@@ -1,7 +1,5 @@
 /* What each column of a table gives, from its name and from the values under it. */
-#ifndef BENCH_SHAPES_SCHEMA_H
-#define BENCH_SHAPES_SCHEMA_H
-
+#pragma once
 #include "shapes/header.h"
 #include "shapes/reader.h"
 
@@ -40,5 +38,3 @@ shape_columns shape_columns_of(const schema *s);
 
 /* Hashes what the row holds in the columns of the layout hints. */
 fingerprint fingerprint_of(const schema *s, const cells *row);
-
-#endif

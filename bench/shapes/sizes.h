@@ -1,7 +1,5 @@
 /* Reading the value of --sizes. */
-#ifndef BENCH_SIZES_H
-#define BENCH_SIZES_H
-
+#pragma once
 #include "core/problem.h"
 
 /* MAX_DIMENSION leaves room for padding in cuBLAS's 32-bit leading dimensions. */
@@ -19,5 +17,3 @@ bool parse_sizes(const char *text, size_list *sizes, message *why);
 
 /* The same for SGEMV, whose n is 1: a lone N is an N x N matrix. */
 bool parse_sgemv_sizes(const char *text, size_list *sizes, message *why);
-
-#endif

@@ -1,7 +1,5 @@
 /* A view of part of a shape file's text, which is UTF-8. */
-#ifndef BENCH_SHAPES_SPAN_H
-#define BENCH_SHAPES_SPAN_H
-
+#pragma once
 #include "core/common.h"
 
 typedef struct span {
@@ -49,5 +47,3 @@ bool contains_any(keyword word, const char *choices);
 
 /* For a message: in quotes, cut short, and with all but printable ASCII escaped. */
 message quoted(span s);
-
-#endif

@@ -1,7 +1,5 @@
 /* The kinds of value that a table's columns hold. */
-#ifndef BENCH_SHAPES_SURVEY_H
-#define BENCH_SHAPES_SURVEY_H
-
+#pragma once
 #include "shapes/header.h"
 
 typedef enum value_kind {
@@ -38,5 +36,3 @@ static inline bool holds_only(const value_counts *t, value_kind kind) {
 
 /* The part of the label that gives the transposes. Empty if there is none. */
 span transposes_in_label(span label);
-
-#endif

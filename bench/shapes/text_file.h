@@ -1,7 +1,5 @@
 /* Reading a text file whole, however Windows or a spreadsheet saved it. */
-#ifndef BENCH_SHAPES_TEXT_FILE_H
-#define BENCH_SHAPES_TEXT_FILE_H
-
+#pragma once
 #include "shapes/span.h"
 
 enum { MAX_FILE_MIB = 256 };
@@ -12,5 +10,3 @@ enum { MAX_FILE_MIB = 256 };
 char *read_text_file(const char *path, message *why);
 
 bool is_utf8(span text);
-
-#endif

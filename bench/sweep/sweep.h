@@ -1,7 +1,5 @@
 /* The sweep. For each problem: verify every kernel, then time those that were right. */
-#ifndef BENCH_SWEEP_H
-#define BENCH_SWEEP_H
-
+#pragma once
 #include "options/options.h"
 #include "report/row.h"
 
@@ -15,5 +13,3 @@ typedef struct row_sink {
  * point into `kernels`. Returns false if cuBLAS itself was at fault on any shape. */
 bool sweep_problems(gpu *g, const options *chosen, const candidate *kernels, int count, int first,
                     int end, row_sink sink);
-
-#endif

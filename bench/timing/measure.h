@@ -1,7 +1,5 @@
 /* Timing a candidate against the baseline. */
-#ifndef BENCH_TIMING_MEASURE_H
-#define BENCH_TIMING_MEASURE_H
-
+#pragma once
 #include "core/stats.h"
 #include "gpu/blocking_kernel.h"
 #include "gpu/candidate.h"
@@ -32,5 +30,3 @@ call_status stopwatch_stop(gpu *g, const stopwatch *watch, call_status call, dou
 /* Times the product on the operands as they are, one call at a time. */
 call_status measure(gpu *g, const stopwatch *watch, const device_operands *d, const candidate *who,
                     timing *result);
-
-#endif

@@ -1,7 +1,5 @@
 /* Timing under seconds of unbroken load, in which a GPU may lower its clock. */
-#ifndef BENCH_TIMING_SUSTAIN_H
-#define BENCH_TIMING_SUSTAIN_H
-
+#pragma once
 #include "timing/measure.h"
 
 enum { SUSTAINED_SECONDS = 2 };
@@ -13,5 +11,3 @@ call_status measure_sustained(gpu *g, const stopwatch *watch, const device_opera
 
 /* How many calls to queue at once, if each takes `call_us`: at least one. */
 int batch_size(double call_us, float beta);
-
-#endif

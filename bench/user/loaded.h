@@ -1,7 +1,5 @@
 /* A user's compiled file, loaded into this process as a candidate. */
-#ifndef BENCH_USER_LOADED_H
-#define BENCH_USER_LOADED_H
-
+#pragma once
 #include <limits.h>
 
 #include "diagnosis/constraints.h"
@@ -32,5 +30,3 @@ void share_stream(gpu *g, const loaded_kernel *k);
 
 /* Of its latest call. */
 launch_log launches_of(const loaded_kernel *k);
-
-#endif

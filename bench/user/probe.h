@@ -1,7 +1,5 @@
 /* Trying a loaded kernel on one problem, on the GPU. */
-#ifndef BENCH_USER_PROBE_H
-#define BENCH_USER_PROBE_H
-
+#pragma once
 #include "diagnosis/test_suite.h"
 #include "user/loaded.h"
 #include "verify/verify.h"
@@ -10,5 +8,3 @@ diagnosis run_probe(gpu *g, const loaded_kernel *k, const probe *asked);
 
 /* For when the verifier's verdict is the only evidence. */
 void diagnose_from_verdict(const verdict *v, bool gpu_is_lost, diagnosis *d);
-
-#endif

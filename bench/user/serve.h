@@ -1,7 +1,5 @@
 /* The worker process: what it can be asked to do with a user's kernel, and what it replies. */
-#ifndef BENCH_USER_SERVE_H
-#define BENCH_USER_SERVE_H
-
+#pragma once
 #include "diagnosis/test_suite.h"
 #include "options/options.h"
 #include "report/row.h"
@@ -30,5 +28,3 @@ typedef struct worker_args {
 
 /* Its context is a worker_args. */
 worker_job serve_requests;
-
-#endif

@@ -1,7 +1,5 @@
 /* User kernels: testing each in a process of its own, and timing those that pass. */
-#ifndef BENCH_USER_USER_KERNELS_H
-#define BENCH_USER_USER_KERNELS_H
-
+#pragma once
 #include "diagnosis/test_suite.h"
 #include "options/options.h"
 #include "report/row.h"
@@ -27,5 +25,3 @@ bool any_is_flawed(const user_kernel *user, int count);
 int code_of_check(const user_kernel *user, int count);
 
 void free_user_kernels(const user_kernel *user, int count);
-
-#endif

@@ -1,8 +1,6 @@
 /* A child process that runs a user's code, so that its crash or its slowness ends only that. CUDA
  * does not survive a fork, so every worker must start before this process first uses the GPU. */
-#ifndef BENCH_USER_WORKER_H
-#define BENCH_USER_WORKER_H
-
+#pragma once
 #include <sys/types.h>
 
 #include "diagnosis/diagnosis.h"
@@ -27,5 +25,3 @@ bool worker_read(const worker *w, void *data, size_t bytes);
 /* The parent's way to read. If it returns false, the worker has ended, and the diagnosis says why:
  * a crash, the time limit, or no flaw after Ctrl-C. */
 bool worker_await(worker *w, void *data, size_t bytes, diagnosis *ending);
-
-#endif

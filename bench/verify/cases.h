@@ -1,7 +1,5 @@
 /* Products that people really get wrong, rebuilt from public questions and bug reports. */
-#ifndef BENCH_VERIFY_CASES_H
-#define BENCH_VERIFY_CASES_H
-
+#pragma once
 #include "gpu/matrix.h"
 
 typedef struct test_case {
@@ -14,5 +12,3 @@ typedef struct test_case {
 
 int fixed_case_count(void);
 test_case fixed_case(int index);
-
-#endif

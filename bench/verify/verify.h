@@ -1,7 +1,5 @@
 /* Deciding whether a candidate's result is right. */
-#ifndef BENCH_VERIFY_H
-#define BENCH_VERIFY_H
-
+#pragma once
 #include "gpu/candidate.h"
 
 /* What a call did on the problem's own input. A figure that was not measured is NaN. */
@@ -45,5 +43,3 @@ void verify_answer(gpu *g, const device_operands *d, const formula *answer,
                    const candidate *candidates, int count, verdict *verdicts);
 
 void skip_all(const message *why, int count, verdict *verdicts);
-
-#endif

@@ -1,7 +1,5 @@
 /* Finding the real cuBLAS among the libraries that the program has loaded. */
-#ifndef DROP_IN_CORE_LOADER_H
-#define DROP_IN_CORE_LOADER_H
-
+#pragma once
 #include <stdbool.h>
 
 /* A process may hold two copies of cuBLAS, and a handle suits only one. This gives, for dlsym, the
@@ -10,5 +8,3 @@
 void *find_cublas(const void *caller, int major);
 
 bool is_cublas_loaded(void);
-
-#endif

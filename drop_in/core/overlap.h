@@ -1,7 +1,5 @@
 /* Whether two batches of matrices have an element in common. Needs no GPU. */
-#ifndef DROP_IN_CORE_OVERLAP_H
-#define DROP_IN_CORE_OVERLAP_H
-
+#pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,5 +12,3 @@ typedef struct strided_matrices {
 /* Exact for matrices that are apart, and for blocks or interleaved parts of one array. It is also
  * true where the answer would take long to find, or a matrix is too large to exist. */
 bool may_overlap(strided_matrices x, strided_matrices y);
-
-#endif

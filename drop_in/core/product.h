@@ -1,7 +1,5 @@
 /* Running a product on Rungs, whichever of cuBLAS's functions it came through. */
-#ifndef DROP_IN_CORE_PRODUCT_H
-#define DROP_IN_CORE_PRODUCT_H
-
+#pragma once
 #include <driver_types.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -34,5 +32,3 @@ typedef struct backend {
 
 /* For FP32 matrices, and scalars in host memory. Queues the product, or says why cuBLAS must. */
 dispatch_result try_product(backend *b, const product *call, cudaStream_t stream);
-
-#endif

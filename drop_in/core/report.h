@@ -1,6 +1,5 @@
 /* Counts what became of the products, and with RUNGS_REPORT=1 says so as the program ends. */
-#ifndef DROP_IN_CORE_REPORT_H
-#define DROP_IN_CORE_REPORT_H
+#pragma once
 
 typedef enum dispatch_result {
     TAKEN,
@@ -24,5 +23,3 @@ void count_call(dispatch_result which);
 
 /* Keeps the first error from librungs, for the report. */
 void note_error(const char *text);
-
-#endif

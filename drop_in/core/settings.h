@@ -1,7 +1,5 @@
 /* What the environment asks of the drop-in. */
-#ifndef DROP_IN_CORE_SETTINGS_H
-#define DROP_IN_CORE_SETTINGS_H
-
+#pragma once
 #include <stdbool.h>
 
 #include "rungs.h"
@@ -15,5 +13,3 @@ typedef struct settings {
 /* Read once, at the first product, so a program may still set them as it starts. A value that
  * means nothing gets a warning, and the default. */
 const settings *current_settings(void);
-
-#endif

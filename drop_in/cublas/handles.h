@@ -1,7 +1,5 @@
 /* What the drop-in keeps beside each of the program's cuBLAS handles. */
-#ifndef DROP_IN_CUBLAS_HANDLES_H
-#define DROP_IN_CUBLAS_HANDLES_H
-
+#pragma once
 #include "api/cuda_context.h"
 #include "core/product.h"
 #include "cublas/original.h"
@@ -24,5 +22,3 @@ handle_state *state_of(cublasHandle_t handle, const void *caller);
 
 /* Waits for the products that are using its workspaces, and frees those too. */
 void destroy_state(handle_state *state);
-
-#endif

@@ -1,6 +1,5 @@
 /* The real cuBLAS, which the program has loaded for itself. */
-#ifndef DROP_IN_CUBLAS_ORIGINAL_H
-#define DROP_IN_CUBLAS_ORIGINAL_H
+#pragma once
 
 /* Of the drop-in's functions, only those that cuBLAS declares are exported. */
 #pragma GCC visibility push(default)
@@ -29,5 +28,3 @@ typedef struct original {
 
 /* The functions of the copy that find_cublas gives. */
 original find_original(const void *caller, int major);
-
-#endif

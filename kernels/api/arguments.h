@@ -1,7 +1,5 @@
 /* The arguments of the products, and the checks on them. Needs no GPU. */
-#ifndef RUNGS_ARGUMENTS_H
-#define RUNGS_ARGUMENTS_H
-
+#pragma once
 #include <stdbool.h>
 
 #include "rungs.h"
@@ -38,5 +36,3 @@ rungs_status rungs_check_sizes(int64_t m, int64_t n, int64_t k, int64_t batch);
 static inline bool rungs_has_product(const rungs_arguments *call) {
     return call->k != 0 && call->alpha != 0.0f;
 }
-
-#endif

@@ -1,7 +1,5 @@
 /* The state of a stream capture: the graph, and the nodes that the next node will depend on. */
-#ifndef RUNGS_CAPTURE_H
-#define RUNGS_CAPTURE_H
-
+#pragma once
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
 
@@ -18,5 +16,3 @@ cudaError_t rungs_query_capture(cudaStream_t stream, rungs_capture *capture);
  * true. It may leave out distant ones. */
 void rungs_search_ancestors(const rungs_capture *capture,
                             bool (*is_wanted)(cudaGraphNode_t node, void *state), void *state);
-
-#endif

@@ -1,8 +1,6 @@
 /* While any stream is being captured, CUDA may refuse calls that manage memory or ask about events,
  * and end that capture. Relaxing this thread's mode allows them. */
-#ifndef RUNGS_CAPTURE_MODE_H
-#define RUNGS_CAPTURE_MODE_H
-
+#pragma once
 #include <cuda_runtime_api.h>
 
 /* Returns the mode to go back to. */
@@ -10,5 +8,3 @@ static inline enum cudaStreamCaptureMode swap_capture_mode(enum cudaStreamCaptur
     cudaThreadExchangeStreamCaptureMode(&mode);
     return mode;
 }
-
-#endif

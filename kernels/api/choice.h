@@ -1,7 +1,5 @@
 /* Choosing the kernel and the plan for a problem, by their estimates (cost/). Needs no GPU. */
-#ifndef RUNGS_CHOICE_H
-#define RUNGS_CHOICE_H
-
+#pragma once
 #include "rungs_kernel.h"
 
 typedef struct rungs_choice {
@@ -40,5 +38,3 @@ typedef struct rungs_choice_cache {
 /* What rungs_choose gives with no limits. */
 rungs_choice rungs_choose_cached(rungs_choice_cache *cache, const rungs_kernel *requested,
                                  const rungs_problem *problem, const rungs_gpu *gpu);
-
-#endif

@@ -1,7 +1,5 @@
 /* From a call as the user made it to the problems that kernels are given. Needs no GPU. */
-#ifndef RUNGS_CHUNKS_H
-#define RUNGS_CHUNKS_H
-
+#pragma once
 #include "api/arguments.h"
 #include "rungs_kernel.h"
 
@@ -18,5 +16,3 @@ rungs_problem rungs_chunk_at(const rungs_arguments *call, int64_t product, int64
 /* The same with no matrices, which is all that choosing a kernel needs. */
 rungs_problem rungs_chunk_shape(const rungs_arguments *call, int64_t product, int64_t row,
                                 int64_t col);
-
-#endif

@@ -1,8 +1,6 @@
 /* Telling whether a CUDA context still exists. cudaDeviceReset destroys one with all of its events,
  * and to touch such an event crashes. Stream-ordered memory outlives it. */
-#ifndef RUNGS_CUDA_CONTEXT_H
-#define RUNGS_CUDA_CONTEXT_H
-
+#pragma once
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
@@ -17,5 +15,3 @@ typedef struct rungs_cuda_context {
 cudaError_t rungs_current_context(rungs_cuda_context *context);
 
 bool rungs_context_exists(const rungs_cuda_context *context);
-
-#endif

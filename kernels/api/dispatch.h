@@ -1,9 +1,7 @@
 /* From a call to a kernel's launcher, and to the next kernel's if that one cannot run. The call is
  * row-major, its arguments are good, its C is not empty, and the handle describes the current GPU.
  */
-#ifndef RUNGS_DISPATCH_H
-#define RUNGS_DISPATCH_H
-
+#pragma once
 #include "api/arguments.h"
 #include "api/handle.h"
 
@@ -12,5 +10,3 @@ rungs_status rungs_dispatch_product(rungs_handle handle, const rungs_kernel *req
 
 /* For a call whose product is zero. */
 rungs_status rungs_dispatch_scaling(rungs_handle handle, const rungs_arguments *call);
-
-#endif

@@ -1,9 +1,7 @@
 /* The workspace of captured products. It belongs to their graph and to no handle, and is ordinary
  * memory, since CUDA will not clone or nest a graph that has allocation nodes. Any thread may call
  * these. The caller relaxes the capture mode. */
-#ifndef RUNGS_GRAPH_BUFFERS_H
-#define RUNGS_GRAPH_BUFFERS_H
-
+#pragma once
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
 
@@ -19,5 +17,3 @@ void rungs_free_unused_graph_buffers(void);
 
 /* Whether one has been destroyed since buffers were last freed. It does not call CUDA. */
 bool rungs_any_graph_destroyed(void);
-
-#endif

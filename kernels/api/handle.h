@@ -1,7 +1,5 @@
 /* What a rungs_handle points to. */
-#ifndef RUNGS_HANDLE_H
-#define RUNGS_HANDLE_H
-
+#pragma once
 #include "api/choice.h"
 #include "api/workspace.h"
 #include "rungs.h"
@@ -23,5 +21,3 @@ struct rungs_context {
     rungs_gpu gpu;
     rungs_choice_cache choices;
 };
-
-#endif

@@ -1,11 +1,7 @@
 /* The message behind rungs_last_error(). */
-#ifndef RUNGS_LAST_ERROR_H
-#define RUNGS_LAST_ERROR_H
-
+#pragma once
 #include "rungs.h"
 
 /* Records the message for this thread, and returns the status. */
 rungs_status rungs_fail(rungs_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-
-#endif

@@ -1,7 +1,5 @@
 /* The list of kernels. Needs no GPU. */
-#ifndef RUNGS_REGISTRY_H
-#define RUNGS_REGISTRY_H
-
+#pragma once
 #include "rungs.h"
 #include "rungs_kernel.h"
 
@@ -26,5 +24,3 @@ rungs_status rungs_find_kernel(const char *name, const rungs_kernel **kernel);
 
 /* Says what the GPU lacks, if it cannot run the kernel. */
 rungs_status rungs_check_gpu(const rungs_kernel *kernel, const rungs_gpu *gpu);
-
-#endif

@@ -1,7 +1,5 @@
 /* The kernel that scales C, which also serves to ask CUDA about the library's compiled code. */
-#ifndef RUNGS_SCALE_H
-#define RUNGS_SCALE_H
-
+#pragma once
 #include "rungs_kernel.h"
 
 #ifdef __cplusplus
@@ -19,5 +17,4 @@ int rungs_most_cluster(int device);
 
 #ifdef __cplusplus
 }
-#endif
 #endif

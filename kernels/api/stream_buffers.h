@@ -1,9 +1,7 @@
 /* A handle's own workspace. It keeps one buffer on each device. A stream that finds that one busy
  * gets a spare, which is freed in stream order, so an idle handle holds no more. The caller relaxes
  * the capture mode. */
-#ifndef RUNGS_STREAM_BUFFERS_H
-#define RUNGS_STREAM_BUFFERS_H
-
+#pragma once
 #include <cuda_runtime_api.h>
 
 typedef struct rungs_stream_buffer rungs_stream_buffer;
@@ -16,5 +14,3 @@ cudaError_t rungs_return_stream_buffer(rungs_stream_buffer *taken, cudaStream_t 
 
 /* Waits for the work that is using them. */
 void rungs_free_stream_buffers(rungs_stream_buffers **list);
-
-#endif

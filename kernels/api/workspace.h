@@ -1,8 +1,6 @@
 /* The device memory that a handle leases to a kernel for one product: the caller's, the handle's
  * own or a graph's. Taking and ending a lease never makes the host wait for the GPU. */
-#ifndef RUNGS_WORKSPACE_H
-#define RUNGS_WORKSPACE_H
-
+#pragma once
 #include "api/graph_buffers.h"
 #include "api/stream_buffers.h"
 
@@ -27,5 +25,3 @@ cudaError_t rungs_end_lease(const rungs_lease *lease, cudaStream_t stream);
 
 /* Waits for the work that is using the handle's own memory, and frees it. */
 void rungs_free_buffers(rungs_workspace *workspace);
-
-#endif

@@ -1,8 +1,6 @@
 /* The cost model: how long each kernel would take, and with what plan. It is plain arithmetic on
  * the problem and the GPU's properties, and needs no GPU. docs/choice.md explains it. */
-#ifndef RUNGS_COST_H
-#define RUNGS_COST_H
-
+#pragma once
 #include "rungs_kernel.h"
 
 /* Kernels are C++ and their estimates are C, and both read the same tables. */
@@ -27,5 +25,3 @@ static inline int64_t rungs_slice_k(int64_t k, int slices) {
 /* For a kernel that computes tiles of this size in waves, at `speed` times the FP32 peak. */
 RUNGS_EXTERN_C rungs_estimate rungs_estimate_tiles(const rungs_problem *p, const rungs_gpu *gpu,
                                                    int rows, int cols, double speed);
-
-#endif

@@ -1,8 +1,6 @@
 /* The terms that every estimate is made of. Times are in microseconds, or in an SM's cycles where a
  * name says so. The constants here and in each estimate were fitted to cold runs on an H100. */
-#ifndef RUNGS_COST_TERMS_H
-#define RUNGS_COST_TERMS_H
-
+#pragma once
 #include <math.h>
 
 #include "cost/cost.h"
@@ -68,5 +66,3 @@ double rungs_tiled_us(const rungs_problem *p, const rungs_gpu *gpu, double busie
 static inline void keep_quicker(rungs_estimate *best, rungs_estimate other) {
     if (other.us < best->us) *best = other;
 }
-
-#endif

@@ -1,7 +1,5 @@
 /* A product_pair's product, through cuBLAS's functions, as a program that knows no other would. */
-#ifndef TESTS_CUBLAS_PAIR_H
-#define TESTS_CUBLAS_PAIR_H
-
+#pragma once
 #include "product_pair.h"
 
 /* Which of a routine's functions to call. SGEMV has no Ex, and a batch has only one. */
@@ -14,5 +12,3 @@ typedef struct form {
 
 /* The problem must be column-major. */
 cublasStatus_t pair_multiply_by_cublas(const product_pair *pair, cublasHandle_t handle, form how);
-
-#endif

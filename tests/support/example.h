@@ -1,7 +1,5 @@
 /* A product whose exact answer is known, and ways to hold it back or leave it no room. */
-#ifndef TESTS_EXAMPLE_H
-#define TESTS_EXAMPLE_H
-
+#pragma once
 #include "gpu/blocking_kernel.h"
 #include "product_pair.h"
 
@@ -44,5 +42,3 @@ gpu_filler fill_gpu(void);
 void free_filler(const gpu_filler *filled);
 
 size_t free_bytes(void);
-
-#endif

@@ -1,7 +1,5 @@
 /* The tests' one assertion. A failed one is reported, and the test goes on. */
-#ifndef TESTS_EXPECT_H
-#define TESTS_EXPECT_H
-
+#pragma once
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,5 +23,3 @@ static inline int conclude(void) {
     printf("%d expectations, %d failed\n", expectations, failures);
     return failures > 0 || expectations == 0;
 }
-
-#endif

@@ -1,7 +1,5 @@
 /* Candidates that compute the product on the host, most of them with a flaw. */
-#ifndef TESTS_FLAWED_H
-#define TESTS_FLAWED_H
-
+#pragma once
 #include "gpu/candidate.h"
 #include "host_product.h"
 
@@ -12,5 +10,3 @@ candidate flawed(const char *name);
 host_matrix download(const gpu *g, const device_operands *d, matrix_role role);
 host_matrix download_from_batch(const gpu *g, const device_operands *d, matrix_role role,
                                 int product);
-
-#endif

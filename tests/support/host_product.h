@@ -1,7 +1,5 @@
 /* The product as a plain host loop, sharing no arithmetic or indexing with what it tests. */
-#ifndef TESTS_HOST_PRODUCT_H
-#define TESTS_HOST_PRODUCT_H
-
+#pragma once
 #include "core/problem.h"
 #include "gpu/gpu.h"
 
@@ -31,5 +29,3 @@ double host_product(const problem *p, const host_matrix x[MATRIX_ROLES], int row
 
 /* In either direction, after the work that is in the stream. */
 void copy_floats(cudaStream_t stream, float *to, const float *from, size_t count);
-
-#endif

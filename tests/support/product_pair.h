@@ -1,9 +1,7 @@
 /* A problem's matrices on the host and on the GPU, for tests that call the library themselves. On
  * the GPU each ends where its allocation ends, with no guard band, so that AddressSanitizer on the
  * CPU, or memcheck on a GPU, sees even a read that strays. */
-#ifndef TESTS_PRODUCT_PAIR_H
-#define TESTS_PRODUCT_PAIR_H
-
+#pragma once
 #include "host_product.h"
 
 typedef struct product_pair {
@@ -31,5 +29,3 @@ host_matrix pair_answer(const product_pair *pair);
 
 /* Whether C on the GPU, after the stream's work, equals this, padding and all. */
 bool pair_holds(const product_pair *pair, cudaStream_t stream, const host_matrix *want);
-
-#endif

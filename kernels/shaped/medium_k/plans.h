@@ -1,7 +1,5 @@
 /* The block shapes that the kernel is compiled for, which its estimate chooses among. */
-#ifndef RUNGS_MEDIUM_K_PLANS_H
-#define RUNGS_MEDIUM_K_PLANS_H
-
+#pragma once
 #include "cost/cost.h"
 
 typedef struct rungs_medium_block {
@@ -24,5 +22,3 @@ RUNGS_TABLE rungs_medium_block RUNGS_MEDIUM_BLOCKS[] = {
 enum { RUNGS_MEDIUM_VARIANTS = sizeof RUNGS_MEDIUM_BLOCKS / sizeof *RUNGS_MEDIUM_BLOCKS };
 
 RUNGS_EXTERN_C rungs_estimator rungs_estimate_medium_k;
-
-#endif

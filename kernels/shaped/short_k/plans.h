@@ -1,7 +1,5 @@
 /* What the kernel and its estimate share. */
-#ifndef RUNGS_SHORT_K_PLANS_H
-#define RUNGS_SHORT_K_PLANS_H
-
+#pragma once
 #include "cost/cost.h"
 
 enum {
@@ -12,5 +10,3 @@ enum {
 };
 
 RUNGS_EXTERN_C rungs_estimator rungs_estimate_short_k;
-
-#endif

@@ -1,7 +1,5 @@
 /* The block shapes that the kernel is compiled for, which its estimate chooses among. */
-#ifndef RUNGS_SLICED_PLANS_H
-#define RUNGS_SLICED_PLANS_H
-
+#pragma once
 #include "cost/cost.h"
 
 typedef struct rungs_sliced_block {
@@ -36,5 +34,3 @@ RUNGS_TABLE rungs_sliced_block RUNGS_SLICED_BLOCKS[] = {
 enum { RUNGS_SLICED_VARIANTS = sizeof RUNGS_SLICED_BLOCKS / sizeof *RUNGS_SLICED_BLOCKS };
 
 RUNGS_EXTERN_C rungs_estimator rungs_estimate_sliced;
-
-#endif

@@ -1,7 +1,5 @@
 /* What the tests of shape files share: reading a text, and the list as one line. */
-#ifndef TESTS_SHAPE_LISTING_H
-#define TESTS_SHAPE_LISTING_H
-
+#pragma once
 #include <inttypes.h>
 
 #include "expect.h"
@@ -38,5 +36,3 @@ static inline void expect_listing(const char *text, const char *expected) {
     if (EXPECT(parse(text), why.text))
         EXPECT(strcmp(listing().text, expected) == 0, listing().text);
 }
-
-#endif
