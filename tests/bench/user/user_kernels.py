@@ -3,20 +3,22 @@
 import os
 import re
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
 import unittest
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
 from pathlib import Path
 
 from support import BUILD, ROOT, SAMPLE, InFolder, read_rows, require_gpu
+from user_files import compile_for_emulator, compile_for_gpu, in_parallel
 
 ON_GPU = sys.argv.pop(1) == "gpu"
+GPU_INFO = require_gpu() if ON_GPU else ""
 BENCH = BUILD / ("sgemm-bench" if ON_GPU else "tests/sgemm-bench-cpu")
+HERE = ROOT / "tests/bench/user"
 
 # Each must be in the report. The first is its headline.
 WRONG = {
@@ -47,78 +49,57 @@ WRONG = {
     "exits_at_load": ["its host code exited with status 7", "before any call"],
     "exits": ["its host code exited with status 7"],
 }
-NEED_GPU = {
-    "local_array",
-    "unjoined_stream",
-    "illegal_address",
-    "blocking_stream",
-    "checks_its_launch",
-    "checks_its_fault",
+NOT_EMULATED = {
+    "local_array": "local memory",
+    "unjoined_stream": "a race between streams",
+    "blocking_stream": "the default stream's implicit order",
+    "illegal_address": "a fault",
+    "checks_its_fault": "a fault",
+    "checks_its_launch": "scripts/compile's wrapping of exit",
 }
 
 # Copies of the suite's own kernels are the test of full descriptors.
 DESCRIPTORS = ["03_tiled", *["08_fp64_mma", "09_split_fp16"] * ON_GPU]
 
-libraries = {}
+SOURCES = [*HERE.glob("*/*.cu"), ROOT / "examples/my_kernel.cu"]
+SOURCES += [ROOT / f"kernels/ladder/{name}.cu" for name in DESCRIPTORS]
 
-
-def in_parallel(work, items):
-    with ThreadPoolExecutor(min(os.cpu_count(), 8)) as pool:
-        return dict(zip(items, pool.map(work, items), strict=True))
-
-
-def compile_for_emulator(source):
-    """As scripts/compile does, but as host C++."""
-    name = source.name
-    if source.is_relative_to(ROOT / "tests/bench/user"):
-        source = scratch / source.relative_to(ROOT / "tests/bench")
-    elif source.parent.name == "examples":
-        source = scratch / name
-    whole = f'#include "prelude.cuh"\n#define RUNGS_OWN_SOURCE "{name}"\n'
-    whole += f'#include "{source}"\n#include "adapter.cuh"\n'
-    library = scratch / f"{source.stem}.so"
-    compiler = [os.environ.get("CXX", "c++"), "-std=c++17", "-O1", "-shared", "-fPIC", *includes]
-    command = [*compiler, "-include", "chevrons.h", scratch / "launches.o", "-xc++", "-"]
-    subprocess.run([*command, "-o", library], input=whole, text=True, check=True)
-    return library
-
-
-def compile_for_gpu(source):
-    command = [ROOT / "scripts/compile", source]
-    environment = os.environ | {"RUNGS_BUILD": str(BUILD)}
-    return subprocess.check_output(command, text=True, env=environment).strip()
-
-
-def prepare_emulator():
-    global scratch, includes
-    folder = tempfile.TemporaryDirectory()
-    unittest.addModuleCleanup(folder.cleanup)
-    scratch = Path(folder.name)
-    shutil.copytree(ROOT / "tests/bench/user", scratch / "user")
-    shutil.copy(ROOT / "examples/my_kernel.cu", scratch)
-    for path in scratch.rglob("*.cu*"):
-        launch = r"(\w+(?:<[\w:]*>)?)\s*<<<(.*?)>>>"
-        path.write_text(re.sub(launch, r"cpu::chevrons(\1, \2)", path.read_text(), flags=re.S))
-    folders = ["tests/cpu", "bench", "bench/plugin", "kernels", "kernels/include"]
-    includes = [f"-I{ROOT / name}" for name in folders]
-    includes += [f"-isystem{name}" for name in os.environ["RUNGS_CUDA_HEADERS"].split(":")]
-    command = [os.environ.get("CC", "cc"), "-c", "-fPIC", *includes, "-o", scratch / "launches.o"]
-    subprocess.run([*command, ROOT / "bench/plugin/launches.c"], check=True)
-    os.environ |= {"CPU_GPU_ORDER": "varying", "ASAN_OPTIONS": "handle_segv=0"}
+libraries, skipped, ran = {}, {}, set()
 
 
 def setUpModule():
-    sources = [*ROOT.glob("tests/bench/user/*/*.cu"), ROOT / "examples/my_kernel.cu"]
-    sources += [ROOT / f"kernels/ladder/{name}.cu" for name in DESCRIPTORS]
-    if not ON_GPU:
-        prepare_emulator()
-        sources = [source for source in sources if source.stem not in NEED_GPU]
-    compiled = in_parallel(compile_for_gpu if ON_GPU else compile_for_emulator, sources)
+    if ON_GPU:
+        for name in DESCRIPTORS:
+            rung = name[3:].replace("_", "-")
+            if line := re.search(rf"^{rung}: unsupported: (.*)", GPU_INFO, re.M):
+                skipped[name] = line[1]
+        compiled = compile_for_gpu(SOURCES)
+    else:
+        skipped.update({name: f"the emulator lacks {what}" for name, what in NOT_EMULATED.items()})
+        folder = tempfile.TemporaryDirectory()
+        unittest.addModuleCleanup(folder.cleanup)
+        sources = [source for source in SOURCES if source.stem not in skipped]
+        compiled = compile_for_emulator(sources, Path(folder.name), [HERE / "parts.cuh"])
+        os.environ |= {"CPU_GPU_ORDER": "varying", "ASAN_OPTIONS": "handle_segv=0"}
     libraries.update({source.stem: library for source, library in compiled.items()})
 
 
+def tearDownModule():
+    for name, reason in skipped.items():
+        print(f"skipped {name}: {reason}")
+    print(f"Of {len(SOURCES)} files, {len(ran)} ran and {len(skipped)} were skipped.")
+    unseen = Counter(source.stem for source in SOURCES) - Counter([*ran, *skipped])
+    if unseen and len(sys.argv) == 1:  # arguments may choose only some tests
+        raise AssertionError(f"no test runs {', '.join(unseen)}")
+
+
+def library(name):
+    ran.add(name)
+    return libraries[name]
+
+
 def check(name, *flags):
-    command = [BENCH, "check", libraries[name], *flags]
+    command = [BENCH, "check", library(name), *flags]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600)
     return done.returncode, done.stdout + done.stderr
 
@@ -130,7 +111,7 @@ def flags_to_repeat(report):
 
 class Exam(unittest.TestCase):
     def test_wrong_kernels_are_named(self):
-        reports = in_parallel(check, [name for name in WRONG if name in libraries])
+        reports = in_parallel(check, [name for name in WRONG if name not in skipped])
         for name, (status, report) in reports.items():
             print(report)
             with self.subTest(name):
@@ -149,14 +130,12 @@ class Exam(unittest.TestCase):
                 self.assertIn(WRONG[name][0], again)
 
     def test_right_kernels_are_not_accused(self):
-        names = [path.stem for path in ROOT.glob("tests/bench/user/right/*.cu")]
-        names = [name for name in [*names, "my_kernel", *DESCRIPTORS] if name in libraries]
+        names = [path.stem for path in HERE.glob("right/*.cu")]
+        names = [name for name in [*names, "my_kernel", *DESCRIPTORS] if name not in skipped]
         for name, (status, report) in in_parallel(check, names).items():
             print(report)
             with self.subTest(name):
                 self.assertEqual(status, 0)
-                if "needs" in report and name in DESCRIPTORS[1:]:
-                    self.skipTest(report)
                 self.assertRegex(report, rf"{name}\.cu is right on the \d\d problems tried")
                 self.assertEqual("a lower precision" in report, name.startswith("declares"))
                 if ON_GPU:
@@ -169,7 +148,7 @@ class Exam(unittest.TestCase):
 
 class Sweep(InFolder):
     def sweep(self, names, flags, status):
-        files = [libraries[name] for name in names]
+        files = [library(name) for name in names]
         flags = f"--out out.csv {flags}".split()
         report = self.execute(BENCH, *files, *flags, status=status).stdout
         print(report)
@@ -227,7 +206,7 @@ class Sweep(InFolder):
         self.assertIn("ran over the time limit of 1.5 s", self.rows[0]["detail"])
 
     def test_interrupt_ends_a_call_that_is_running(self):
-        command = [BENCH, "check", libraries["slow"], "--sizes", "1200x9x9"]
+        command = [BENCH, "check", library("slow"), "--sizes", "1200x9x9"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as running:
             time.sleep(1.5)
             running.send_signal(signal.SIGINT)
@@ -236,7 +215,7 @@ class Sweep(InFolder):
 
     def test_a_source_file_as_output_is_refused_before_the_exam(self):
         source = self.write("mine.cu", "void sgemm();\n")
-        done = self.execute(BENCH, libraries["my_kernel"], "--out", source, status=2)
+        done = self.execute(BENCH, library("my_kernel"), "--out", source, status=2)
         self.assertEqual((done.stdout, source.read_text()), ("", "void sgemm();\n"))
 
     def test_a_wrong_kernel_leaves_the_earlier_rows_in_a_backup(self):
@@ -251,11 +230,9 @@ class Sweep(InFolder):
         self.assertEqual(status, 2)
 
     def test_once_runs_the_file_alone(self):
-        done = self.execute(BENCH, "once", libraries["my_kernel"], "--sizes", "20")
+        done = self.execute(BENCH, "once", library("my_kernel"), "--sizes", "20")
         self.assertRegex(done.stdout, r"^my_kernel\.cu, 20x20x20 row NN.*: ok\n$")
 
 
 if __name__ == "__main__":
-    if ON_GPU:
-        require_gpu()
     unittest.main()

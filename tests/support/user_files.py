@@ -1,0 +1,59 @@
+"""Compiles users' files to the libraries that sgemm-bench loads, for a GPU or for the emulator."""
+
+import os
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from support import BUILD, ROOT
+
+
+def in_parallel(work, items):
+    with ThreadPoolExecutor(min(os.cpu_count(), 8)) as pool:
+        return dict(zip(items, pool.map(work, items), strict=True))
+
+
+def compile_for_gpu(sources, build=BUILD):
+    """Gives each source's library."""
+    environment = os.environ | {"RUNGS_BUILD": str(build)}
+
+    def compile_one(source):
+        command = [ROOT / "scripts/compile", source]
+        return subprocess.check_output(command, text=True, env=environment).strip()
+
+    return in_parallel(compile_one, sources)
+
+
+def copy_without_chevrons(path, folder):
+    """The copy has the same path inside the folder, so that relative includes still work."""
+    copy = folder / path.relative_to("/")
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    launch = r"(\w+(?:<[\w:]*>)?)\s*<<<(.*?)>>>"
+    copy.write_text(re.sub(launch, r"cpu::chevrons(\1, \2)", path.read_text(), flags=re.S))
+    return copy
+
+
+def compile_for_emulator(sources, folder, headers=()):
+    """As scripts/compile does, but as host C++, in the folder. Name the sources' own headers."""
+    copies = {path: copy_without_chevrons(path, folder) for path in [*sources, *headers]}
+    names = ["tests/cpu", "bench", "bench/plugin", "kernels", "kernels/include"]
+    flags = ["-fPIC", *(f"-I{ROOT / name}" for name in names)]
+    flags += [f"-isystem{name}" for name in os.environ["RUNGS_CUDA_HEADERS"].split(":")]
+    cc = [os.environ.get("CC", "cc"), *flags]
+    cxx = [os.environ.get("CXX", "c++"), "-std=c++17", "-O1", *flags]
+
+    launches, prelude = folder / "launches.o", folder / "emulated_prelude.h"
+    subprocess.run([*cc, "-c", ROOT / "bench/plugin/launches.c", "-o", launches], check=True)
+    # Precompiled, since reading these would be most of each file's time.
+    prelude.write_text('#include "chevrons.h"\n#include "prelude.cuh"\n')
+    subprocess.run([*cxx, "-xc++-header", prelude, "-o", f"{prelude}.gch"], check=True)
+
+    def compile_one(source):
+        whole = f'#define RUNGS_OWN_SOURCE "{source.name}"\n'
+        whole += f'#include "{copies[source]}"\n#include "adapter.cuh"\n'
+        library = copies[source].with_suffix(".so")
+        command = [*cxx, "-shared", "-include", prelude, launches, "-xc++", "-", "-o", library]
+        subprocess.run(command, input=whole, text=True, check=True)
+        return library
+
+    return in_parallel(compile_one, sources)
