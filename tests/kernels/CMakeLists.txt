@@ -21,8 +21,7 @@ target_include_directories(test_destroyed_streams PRIVATE ../support ${PROJECT_S
 target_link_libraries(test_destroyed_streams PRIVATE rungs)
 add_gpu_test(destroyed_streams test_destroyed_streams)
 add_gpu_test(cases sgemm-bench check --random 300)
-add_gpu_test(hard_cases sgemm-bench check --random 300 --input all
-             --kernels fp64-mma,split-fp16,stream-k,sliced,medium-k,auto-fast)
+add_gpu_test(hard_cases ${CMAKE_CURRENT_SOURCE_DIR}/check_hard_cases $<TARGET_FILE:sgemm-bench> --random 300)
 
 find_program(COMPUTE_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR})
 set(sanitize ${CMAKE_CURRENT_SOURCE_DIR}/../support/sanitize_on_gpu $<TARGET_FILE:sgemm-bench>
