@@ -1,18 +1,20 @@
-"""Runs the programs in examples/. Usage: examples.py cpu|gpu [unittest's arguments]"""
+"""Runs the examples. Usage: examples.py cpu|gpu SOURCES PROGRAMS [unittest's arguments]"""
 
 import importlib.util
 import re
 import sys
 import unittest
+from pathlib import Path
 
-from support import BUILD, ROOT, InFolder, require_gpu
+from support import BUILD, InFolder, require_gpu
 
 ON_GPU = sys.argv.pop(1) == "gpu"
+SOURCES, PROGRAMS = Path(sys.argv.pop(1)).resolve(), Path(sys.argv.pop(1)).resolve()
 
 
 class Examples(InFolder):
     def output(self, name):
-        return self.execute(BUILD / (f"examples/{name}" if ON_GPU else f"tests/{name}_cpu")).stdout
+        return self.execute(PROGRAMS / name).stdout
 
     def test_random_product(self):
         versions, *lines = self.output("random_product").splitlines()
@@ -43,7 +45,7 @@ class Examples(InFolder):
 
     @unittest.skipUnless(ON_GPU and importlib.util.find_spec("torch"), "needs PyTorch and a GPU")
     def test_from_python(self):
-        done = self.execute(sys.executable, ROOT / "examples/from_python.py", BUILD / "librungs.so")
+        done = self.execute(sys.executable, SOURCES / "from_python.py", BUILD / "librungs.so")
         self.assertLess(float(re.search(r"Rungs: relative error (\S+)", done.stdout)[1]), 2e-6)
 
 

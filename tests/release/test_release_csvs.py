@@ -1,0 +1,59 @@
+"""The release's results and its shape file open, with every row."""
+
+import csv
+import re
+import unittest
+
+from release import RELEASE
+
+from results import read_results
+from support import BUILD, ROOT, InFolder, read_rows
+
+# pytorch.csv is not sgemm-bench's, and no command has ever read it.
+RESULTS = [path for path in RELEASE.glob("results/*/*.csv") if path.name != "pytorch.csv"]
+SHAPE = ("m", "n", "k", "transa", "transb")
+
+
+def distinct(rows, columns):
+    return {tuple(row[column] for column in columns) for row in rows}
+
+
+class Csvs(InFolder):
+    def for_each_result(self, check):
+        self.assertEqual(len(RESULTS), 11)
+        for path in RESULTS:
+            with self.subTest(path.name):
+                check(path, read_rows(path))
+
+    def check_as_shapes(self, path, rows, columns):
+        done = self.execute(BUILD / "sgemm-bench", "--shapes", path, "--dry-run")
+        self.assertIn(f" of {len(rows)} listed", done.stderr)
+        listed = csv.DictReader(done.stdout.splitlines())
+        self.assertEqual(distinct(listed, columns), distinct(rows, columns))
+
+    def test_compare(self):
+        def check(path, rows):
+            report = self.execute(ROOT / "scripts/compare", path, path).stdout
+            counts = re.findall(r"(\d+) (?:unchanged|untimed)", report)
+            self.assertEqual(sum(map(int, counts)), len(rows))
+
+        self.for_each_result(check)
+
+    def test_the_plots_reader(self):
+        def check(path, rows):
+            read = [(result.kernel, result.outcome) for result in read_results(path)]
+            self.assertEqual(read, [(row["kernel"], row["outcome"]) for row in rows])
+
+        self.for_each_result(check)
+
+    def test_results_as_shapes(self):
+        columns = (*SHAPE, "layout", "routine", "batch", "incx", "incy")
+        self.for_each_result(lambda path, rows: self.check_as_shapes(path, rows, columns))
+
+    def test_the_shape_file(self):
+        path = RELEASE / "data/deepbench/shapes.csv"
+        self.check_as_shapes(path, read_rows(path), SHAPE)
+
+
+if __name__ == "__main__":
+    unittest.main()
