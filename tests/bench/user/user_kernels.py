@@ -49,17 +49,19 @@ WRONG = {
     "exits_at_load": ["its host code exited with status 7", "before any call"],
     "exits": ["its host code exited with status 7"],
 }
-NOT_EMULATED = {
+NEED_GPU = {
     "local_array": "local memory",
-    "unjoined_stream": "a race between streams",
-    "blocking_stream": "the default stream's implicit order",
-    "illegal_address": "a fault",
-    "checks_its_fault": "a fault",
-    "checks_its_launch": "scripts/compile's wrapping of exit",
+    "unjoined_stream": "streams that run at once",
+    "blocking_stream": "the default stream's implicit synchronisation",
+    "illegal_address": "a fault on the GPU",
+    "checks_its_fault": "a fault on the GPU",
+    "checks_its_launch": "scripts/compile, which intercepts exit",
+    "08_fp64_mma": "scripts/compile, which links the library's objects",
+    "09_split_fp16": "scripts/compile, which links the library's objects",
 }
 
 # Copies of the suite's own kernels are the test of full descriptors.
-DESCRIPTORS = ["03_tiled", *["08_fp64_mma", "09_split_fp16"] * ON_GPU]
+DESCRIPTORS = ["03_tiled", "08_fp64_mma", "09_split_fp16"]
 
 SOURCES = [*HERE.glob("*/*.cu"), ROOT / "examples/my_kernel.cu"]
 SOURCES += [ROOT / f"kernels/ladder/{name}.cu" for name in DESCRIPTORS]
@@ -75,7 +77,7 @@ def setUpModule():
                 skipped[name] = line[1]
         compiled = compile_for_gpu(SOURCES)
     else:
-        skipped.update({name: f"the emulator lacks {what}" for name, what in NOT_EMULATED.items()})
+        skipped.update({name: f"it needs {what}" for name, what in NEED_GPU.items()})
         folder = tempfile.TemporaryDirectory()
         unittest.addModuleCleanup(folder.cleanup)
         sources = [source for source in SOURCES if source.stem not in skipped]
