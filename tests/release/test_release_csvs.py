@@ -6,7 +6,7 @@ import unittest
 
 from release import RELEASE
 
-from results import read_results
+from rungs.results.rows import read_results
 from support import BUILD, ROOT, InFolder, read_rows
 
 # pytorch.csv is not sgemm-bench's, and no command has ever read it.

@@ -49,7 +49,7 @@ def compile_for_emulator(sources, folder, headers=()):
     subprocess.run([*cxx, "-xc++-header", prelude, "-o", f"{prelude}.gch"], check=True)
 
     def compile_one(source):
-        whole = f'#define RUNGS_OWN_SOURCE "{source.name}"\n'
+        whole = f'#define RUNGS_USER_SOURCE "{source.name}"\n'
         whole += f'#include "{copies[source]}"\n#include "adapter.cuh"\n'
         library = copies[source].with_suffix(".so")
         command = [*cxx, "-shared", "-include", prelude, launches, "-xc++", "-", "-o", library]
