@@ -23,7 +23,7 @@ add_library(rungs SHARED ${sources})
 target_include_directories(rungs PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(rungs PRIVATE RUNGS_VERSION="${PROJECT_VERSION}")
 set_target_properties(rungs PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION 0 # no release breaks a program, so this never changes
+  VERSION ${PROJECT_VERSION} SOVERSION 0 # raise it when a struct that callers allocate grows
   C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden CUDA_SEPARABLE_COMPILATION OFF)
 # With these the library needs no C++ runtime. The only statics are in nvcc's stubs for <<< >>>.
 target_compile_options(rungs PRIVATE

@@ -2,7 +2,7 @@
 #pragma once
 #include "device/sm80/ptx.cuh"
 
-#define REQUIRE_HOPPER() assert(TARGET_IS_HOPPER)
+#define REQUIRE_HOPPER() static_assert(TARGET_IS_HOPPER)
 
 struct Mbarrier {
     unsigned parity;
