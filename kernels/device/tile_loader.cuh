@@ -18,8 +18,7 @@ struct TileLoader {
     int64_t ld;
     int mn_left;
 
-    // `thread` is from 0 to THREADS - 1. The tiles start at i0, of the operand's mn rows or
-    // columns.
+    // `thread` counts from 0. The tiles start at i0, of the operand's mn rows or columns.
     __device__ TileLoader(unsigned thread, const float *data, int64_t row_stride, int i0 = 0,
                           int mn = BLOCK_MN)
         : row(int(thread / LANES)), col(int(thread % LANES * VECTOR)),

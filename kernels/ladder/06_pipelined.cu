@@ -52,8 +52,7 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void pipelined(rungs_proble
 }
 
 const char *missing(const rungs_gpu *gpu) {
-    return gpu->capability >= 80 ? nullptr
-                                 : "asynchronous copies (compute capability 8.0 or later)";
+    return gpu->capability >= 80 ? nullptr : "cp.async (compute capability 8.0 or later)";
 }
 
 rungs_estimate estimate(const rungs_problem *p, const rungs_gpu *gpu, bool /*may_use_workspace*/) {

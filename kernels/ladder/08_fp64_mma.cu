@@ -29,10 +29,10 @@ struct Block {
 };
 
 template <typename B>
-__device__ void produce(const rungs_problem &p, B &block) {
+__device__ void produce(const rungs_problem &p, B &block, int tiles) {
     const unsigned thread = threadIdx.x % PRODUCERS;
     PipelineState<STAGES> at;
-    for (int t = (int)blockIdx.x; t < count_tiles<B::BLOCK_M, B::BLOCK_N>(p); t += (int)gridDim.x) {
+    for (int t = (int)blockIdx.x; t < tiles; t += (int)gridDim.x) {
         const Tile tile = swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t);
         for (int64_t k0 = 0; k0 < p.k; k0 += BLOCK_K, at.advance()) {
             block.pipeline.producer_acquire(at);
@@ -61,13 +61,14 @@ __device__ void multiply(Warp &warp, const TileA &a_tile, const TileB &b_tile) {
 }
 
 template <typename B>
-__device__ void consume(const rungs_problem &p, B &block) {
+__device__ void consume(const rungs_problem &problem, B &block, int tiles) {
     using Warp = typename B::Warp;
     const int warp_index = (int)threadIdx.x / 32;
     PipelineState<STAGES> at;
-    for (int t = (int)blockIdx.x; t < count_tiles<B::BLOCK_M, B::BLOCK_N>(p); t += (int)gridDim.x) {
+    for (int t = (int)blockIdx.x; t < tiles; t += (int)gridDim.x) {
         Warp warp = {warp_index / B::WARPS_ACROSS * Warp::WARP_M,
                      warp_index % B::WARPS_ACROSS * Warp::WARP_N};
+        const rungs_problem p = problem; // with this copy, ptxas 13.0 schedules the loop better
         const Tile tile = swizzled_tile<B::BLOCK_M, B::BLOCK_N>(p, t);
         for (int64_t k0 = 0; k0 < p.k; k0 += BLOCK_K, at.advance()) {
             block.pipeline.consumer_wait(at);
@@ -82,15 +83,16 @@ template <typename B>
 __global__ __launch_bounds__(THREADS, 1) void fp64_mma(rungs_problem p) {
     REQUIRE_HOPPER();
     B &block = *(B *)dynamic_shared();
+    const int tiles = count_tiles<B::BLOCK_M, B::BLOCK_N>(p);
     block.pipeline.init(PRODUCERS, CONSUMERS);
     __syncthreads();
 
     if (threadIdx.x >= CONSUMERS) {
         setmaxnreg_dec<PRODUCER_REGISTERS>();
-        produce(p, block);
+        produce(p, block, tiles);
     } else {
         setmaxnreg_inc<CONSUMER_REGISTERS>();
-        consume(p, block);
+        consume(p, block, tiles);
     }
 }
 

@@ -1,4 +1,5 @@
-// Loading with 16-byte copies at any alignment, which a kernel that memory limits needs.
+// Loading with 16-byte copies at any alignment. With device/tile_loader.cuh, which then copies a
+// float at a time, thin products are up to a fifth slower on an H100.
 //
 // A tile keeps global memory's layout. A row that starts 1 to 3 floats into an aligned chunk of 16
 // bytes is copied with those floats, and so is shifted that far in shared memory. Rows that are 4
