@@ -10,8 +10,8 @@ const char *const input_names[DISTRIBUTIONS] = {
 
 static distribution_list distributions_before(input_distribution end) {
     distribution_list distributions = {.count = 0};
-    for (input_distribution f = INPUT_SIGNED; f < end; f++)
-        distributions.at[distributions.count++] = f;
+    for (input_distribution d = INPUT_SIGNED; d < end; d++)
+        distributions.at[distributions.count++] = d;
     return distributions;
 }
 

@@ -55,8 +55,7 @@ message problem_and_input(const problem *p);
 /* The flags that make the same problem again. */
 message problem_flags(const problem *p);
 
-/* A seeded problem with dimensions up to `largest`, many of them on or beside a multiple of a tile.
- */
+/* Seeded, with dimensions up to `largest`, many of them on or beside a multiple of a tile. */
 problem random_problem(uint64_t *state, int largest);
 problem random_sgemv(uint64_t *state, int largest);
 problem random_batched(uint64_t *state, int largest, int largest_batch);

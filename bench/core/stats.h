@@ -12,8 +12,7 @@ typedef struct summary {
 /* For 1 to MAX_SAMPLES values. */
 summary summarise(const double *values, int count);
 
-/* Sampling stops after `seconds` once there are three pairs, and after `most_seconds` with fewer.
- */
+/* Sampling stops after `seconds` with three pairs or more, or else after `most_seconds`. */
 typedef struct time_budget {
     double seconds, most_seconds;
 } time_budget;

@@ -11,14 +11,14 @@ void classify_outputs(checked_call *c, error_bound bound) {
     for (int64_t row = 0, i = 0; row < size.m; row++) {
         for (int col = 0; col < size.n; col++, i++) {
             const float *got = entry(&c->after.at[MATRIX_C], row, col);
-            output_state m = isnan(*got) ? OUTPUT_NAN : OUTPUT_WRONG;
+            output_state state = isnan(*got) ? OUTPUT_NAN : OUTPUT_WRONG;
             if (is_exempt(c->magnitudes[i]) ||
                 is_acceptable(bound, *got, c->wanted[i], c->magnitudes[i]))
-                m = OUTPUT_RIGHT;
-            else if (m == OUTPUT_WRONG && *got == *entry(&c->before.at[MATRIX_C], row, col))
-                m = OUTPUT_UNWRITTEN;
-            c->states[i] = (unsigned char)m;
-            c->counts[m]++;
+                state = OUTPUT_RIGHT;
+            else if (state == OUTPUT_WRONG && *got == *entry(&c->before.at[MATRIX_C], row, col))
+                state = OUTPUT_UNWRITTEN;
+            c->states[i] = (unsigned char)state;
+            c->counts[state]++;
         }
     }
 }

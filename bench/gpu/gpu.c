@@ -39,8 +39,7 @@ message version_text(version v) {
     return text;
 }
 
-/* Each of these can change cuBLAS's arithmetic or its workspace, with no sign of it in the calls.
- */
+/* Each of these can silently change cuBLAS's arithmetic or its workspace. */
 static void ignore_cublas_environment(void) {
     static const char *const names[] = {"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION",
                                         "CUBLAS_EMULATE_DOUBLE_PRECISION",

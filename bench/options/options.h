@@ -64,7 +64,6 @@ extern const char usage[];
 bool parse_options(int argc, const char *const *argv, options *chosen, message *why);
 void free_options(options *chosen);
 
-/* Every size or shape with every batch, choice of transposes and input. The input changes fastest.
- */
+/* Every size or shape with every batch, pair of transposes and input, which changes fastest. */
 int problem_count(const options *chosen);
 problem problem_at(const options *chosen, int index);

@@ -22,7 +22,7 @@ typedef struct launch_record {
     unsigned grid[3], block[3];
     size_t dynamic_shared_bytes;
     cudaError_t error;
-    /* The rest is filled in by own_describe_launches. It stays 0 where CUDA will not say. */
+    /* The rest is filled in by plugin_describe_launches. It stays 0 where CUDA will not say. */
     char name[120];
     int registers, static_shared_bytes, local_bytes;
     int most_threads, most_dynamic_shared_bytes;

@@ -60,7 +60,7 @@ void csv_result_header(FILE *out) {
 }
 
 bool csv_is_result(const char *text) {
-    /* Those that scripts/results.py cannot do without. */
+    /* Those that python/rungs/results/rows.py cannot do without. */
     static const char *const required[] = {"gpu", "kernel",  "math",   "m",      "n",
                                            "k",   "outcome", "tflops", "speedup"};
     span start = span_of(text);

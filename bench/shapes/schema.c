@@ -163,11 +163,11 @@ static void find_layout_hints(builder *b) {
     schema *s = b->schema;
     const bool has_transposes = b->given & fields_given_by(COLUMN_TRANSPOSES);
     for (int i = 0; i < b->names->count && s->hint_count < MAX_LAYOUT_HINTS; i++) {
-        const value_counts *t = &b->counts[i];
+        const value_counts *c = &b->counts[i];
         const bool looks_so = is_named_like_storage(b->names->at[i])
-                                  ? holds_mostly(t, VALUE_CODE)
-                                  : holds_mostly(t, VALUE_STORAGE) && t->of[VALUE_YES_NO] == 0;
-        const bool is_label = !has_transposes && t->of[VALUE_LABEL] > 0;
+                                  ? holds_mostly(c, VALUE_CODE)
+                                  : holds_mostly(c, VALUE_STORAGE) && c->of[VALUE_YES_NO] == 0;
+        const bool is_label = !has_transposes && c->of[VALUE_LABEL] > 0;
         if ((looks_so || is_label) && !is_used(b, i))
             s->hints[s->hint_count++] =
                 (layout_hint){i, b->names->at[i], hash_of(0, b->names->at[i]), !looks_so};

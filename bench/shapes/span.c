@@ -4,8 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Beyond ASCII: no-break, narrow no-break and thin, and a byte-order mark where files were joined.
- */
+/* Beyond ASCII: no-break, narrow no-break, thin, and the byte-order mark of a joined file. */
 static const char *const spaces[] = {
     " ", "\t", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xEF\xBB\xBF"};
 

@@ -40,32 +40,32 @@ static bool is_count(span cell, bool decimal_comma) {
     return starts_with_digit(cell) && !is_utf8(cell);
 }
 
-static void add_value(value_counts *t, span cell, bool decimal_comma) {
+static void add_value(value_counts *c, span cell, bool decimal_comma) {
     if (is_empty(cell)) return;
-    if (t->of[VALUE_ANY] == SAMPLE) {
-        if (t->of[VALUE_COUNT] > 0 && !is_count(cell, decimal_comma)) t->of[VALUE_COUNT] = 0;
+    if (c->of[VALUE_ANY] == SAMPLE) {
+        if (c->of[VALUE_COUNT] > 0 && !is_count(cell, decimal_comma)) c->of[VALUE_COUNT] = 0;
         return;
     }
     const keyword word = keyword_of(cell);
     const bool is_order = is_storage_order(cell);
-    t->of[VALUE_ANY]++;
-    t->of[VALUE_LETTER] += is_made_of(word, "nt", 1, 1);
-    t->of[VALUE_TRANSPOSE] += is_transpose(cell);
-    t->of[VALUE_PAIR] += is_made_of(word, "nt", 2, 2);
-    t->of[VALUE_YES_NO] += is_any(word, "y f");
-    t->of[VALUE_NN] += is_any(word, "nn");
-    t->of[VALUE_ORDER] += is_order;
-    t->of[VALUE_STORAGE] += is_order || is_made_of(word, "nt", 1, 3) ||
+    c->of[VALUE_ANY]++;
+    c->of[VALUE_LETTER] += is_made_of(word, "nt", 1, 1);
+    c->of[VALUE_TRANSPOSE] += is_transpose(cell);
+    c->of[VALUE_PAIR] += is_made_of(word, "nt", 2, 2);
+    c->of[VALUE_YES_NO] += is_any(word, "y f");
+    c->of[VALUE_NN] += is_any(word, "nn");
+    c->of[VALUE_ORDER] += is_order;
+    c->of[VALUE_STORAGE] += is_order || is_made_of(word, "nt", 1, 3) ||
                             is_made_of(word, "rc", 2, 3) ||
                             is_any(word, "opn opt trans notrans transpose notranspose transposed "
                                          "rowrow rowcol colrow colcol") ||
                             contains_any(word, "major cublasop cblastrans cblasnotrans");
-    t->of[VALUE_LABEL] += !is_empty(transposes_in_label(cell));
+    c->of[VALUE_LABEL] += !is_empty(transposes_in_label(cell));
     /* CBLAS numbers its layouts from 101, and its transposes from 111. */
-    t->of[VALUE_CODE] += !starts_with_digit(cell) || is_transpose(cell) ||
+    c->of[VALUE_CODE] += !starts_with_digit(cell) || is_transpose(cell) ||
                          (find_text(cell, ".") == NULL && is_any(word, "0 1 2 101 102 111 112"));
-    t->of[VALUE_COUNT] += is_count(cell, decimal_comma);
-    t->of[VALUE_MNK] += is_mnk(cell);
+    c->of[VALUE_COUNT] += is_count(cell, decimal_comma);
+    c->of[VALUE_MNK] += is_mnk(cell);
 }
 
 value_counts *count_values(const cells *names, span rows, char delimiter) {

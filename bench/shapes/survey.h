@@ -26,12 +26,12 @@ typedef struct value_counts {
 /* The counts for each column, to be freed, over the rows as far as the next header. */
 value_counts *count_values(const cells *names, span rows, char delimiter);
 
-static inline bool holds_mostly(const value_counts *t, value_kind kind) {
-    return t->of[kind] > 0 && 2 * t->of[kind] >= t->of[VALUE_ANY];
+static inline bool holds_mostly(const value_counts *c, value_kind kind) {
+    return c->of[kind] > 0 && 2 * c->of[kind] >= c->of[VALUE_ANY];
 }
 
-static inline bool holds_only(const value_counts *t, value_kind kind) {
-    return t->of[kind] > 0 && t->of[kind] == t->of[VALUE_ANY];
+static inline bool holds_only(const value_counts *c, value_kind kind) {
+    return c->of[kind] > 0 && c->of[kind] == c->of[VALUE_ANY];
 }
 
 /* The part of the label that gives the transposes. Empty if there is none. */

@@ -15,9 +15,8 @@ typedef struct stopwatch {
 typedef struct timing {
     summary kernel_us, baseline_us;
     double sm_mhz;
-    int samples; /* of the kernel */
-    bool
-        blocked; /* false if the stream could not be blocked, so that launch time may be included */
+    int samples;  /* of the kernel */
+    bool blocked; /* whether the stream was; if not, launch time may be included */
 } timing;
 
 stopwatch stopwatch_create(const gpu *g, bool warm_cache, time_budget budget);

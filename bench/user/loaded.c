@@ -6,25 +6,25 @@
 
 #include "rungs_kernel.h"
 
-static call_status run_launcher(const loaded_kernel *k, const gpu *g, const device_operands *t) {
-    const problem p = as_row_major(&t->problem);
-    const bool swapped = !t->problem.row_major;
+static call_status run_launcher(const loaded_kernel *k, const gpu *g, const device_operands *d) {
+    const problem p = as_row_major(&d->problem);
+    const bool swapped = !d->problem.row_major;
     cudaError_t error = k->plugin.launcher(p.size.m, p.size.n, p.size.k, p.alpha,
-                                           t->matrices[swapped ? MATRIX_B : MATRIX_A].data,
-                                           t->matrices[swapped ? MATRIX_A : MATRIX_B].data, p.beta,
-                                           t->matrices[MATRIX_C].data, g->stream);
+                                           d->matrices[swapped ? MATRIX_B : MATRIX_A].data,
+                                           d->matrices[swapped ? MATRIX_A : MATRIX_B].data, p.beta,
+                                           d->matrices[MATRIX_C].data, g->stream);
     /* The launcher may have cleared CUDA's error with cudaGetLastError, and ignored it. */
     if (error == cudaSuccess) error = first_refusal(k->plugin.launches);
     return failed_if(error == cudaSuccess ? NULL : cudaGetErrorString(error));
 }
 
-static call_status run(const candidate *self, const gpu *g, const device_operands *t) {
+static call_status run(const candidate *self, const gpu *g, const device_operands *d) {
     const loaded_kernel *k = self->user;
     if (g->call_began != NULL && *g->call_began == 0) *g->call_began = seconds_now();
     k->plugin.launches->count = 0;
-    if (k->descriptor == NULL) return run_launcher(k, g, t);
+    if (k->descriptor == NULL) return run_launcher(k, g, d);
     MUST(rungs_set_descriptor(g->rungs, k->descriptor));
-    return call_library(g, t);
+    return call_library(g, d);
 }
 
 static const char *unsupported(const candidate *self, const problem *p) {

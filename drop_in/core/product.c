@@ -17,8 +17,7 @@ static strided_matrices vector(const void *first, int64_t length, int64_t increm
     return (strided_matrices){first, 1, length, step, 1};
 }
 
-/* Such a call is undefined, but cuBLAS often gets it right, and programs have come to rely on that.
- */
+/* Such a call is undefined, but cuBLAS often gets it right, and programs rely on that. */
 static bool output_overlaps_input(const product *p) {
     if (p->is_sgemv) {
         const bool is_plain = p->transa == RUNGS_OP_N;

@@ -1,6 +1,5 @@
 /* cublasCreate, which is watched to learn which copy of cuBLAS each handle belongs to. A program
- * asks for it by a symbol version that names a major version of cuBLAS, so there is one for each.
- */
+ * asks for it by a symbol version that names a major version of cuBLAS, so each has one. */
 #include "cublas/handles.h"
 
 static cublasStatus_t create(cublasHandle_t *handle, const void *caller, int major) {

@@ -1,6 +1,5 @@
 /* From a call to a kernel's launcher, and to the next kernel's if that one cannot run. The call is
- * row-major, its arguments are good, its C is not empty, and the handle describes the current GPU.
- */
+ * valid and row-major, its C is not empty, and the handle describes the current GPU. */
 #pragma once
 #include "api/arguments.h"
 #include "api/handle.h"

@@ -46,7 +46,7 @@ print(first.multiply(handle), second.destroy_by_jump(handle))
 print(second.destroy_by_jump(ctypes.c_void_p(second.create())))"""
         self.assertEqual(self.python(code).stdout, "122 122\n122\n")
 
-    def test_a_hidden_maker_is_known_by_its_version(self):
+    def test_a_hidden_caller_of_create_is_known_by_its_version(self):
         code = """handle = ctypes.c_void_p()
 for one in [library(121), library(131)]:
     one.create_by_jump(ctypes.byref(handle))

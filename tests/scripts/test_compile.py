@@ -62,12 +62,12 @@ class UserKernel(InCopy):
         """nvcc runs the steps of several targets at once, so such steps would race."""
         nvcc = (self.folder / "build/nvcc-command.txt").read_text().splitlines()
         targets = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (75, 86)]
-        self.program("nvcc", '"$@" --dryrun && touch own.so')
+        self.program("nvcc", '"$@" --dryrun && touch plugin.so')
         self.write("build/nvcc-command.txt", "\n".join([f"{self.folder}/nvcc", *nvcc, *targets]))
         self.write("k.cu", self.TEMPLATE)
         steps = self.execute("scripts/compile", "k.cu", RUNGS_BUILD="").stderr
         written = re.findall(r'(?: -o |--register-link-binaries=)"(.*?)"', steps)
-        self.assertIn("own.so", written)
+        self.assertIn("plugin.so", written)
         self.assertCountEqual(written, set(written))
 
     def test_a_flag_s_value_is_not_compiled(self):

@@ -176,11 +176,11 @@ def by_key(rows: list[Row]) -> dict[Key, dict[tuple[str, ...], Row]]:
 
 def take_pairs(old: list[Row], new: list[Row], by: Callable[[Row], object]) -> list[Pair]:
     """Removes and pairs the rows whose key, given by `by`, is unique in both lists."""
-    sides: dict[object, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
-    for side, rows in enumerate((old, new)):
+    found: dict[object, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
+    for file, rows in enumerate((old, new)):
         for row in rows:
-            sides[by(row)][side].append(row)
-    pairs = [Pair(olds[0], news[0]) for olds, news in sides.values() if len(olds) == len(news) == 1]
+            found[by(row)][file].append(row)
+    pairs = [Pair(olds[0], news[0]) for olds, news in found.values() if len(olds) == len(news) == 1]
     taken = {id(row) for pair in pairs for row in (pair.old, pair.new)}
     for rows in (old, new):
         rows[:] = [row for row in rows if id(row) not in taken]

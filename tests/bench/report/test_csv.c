@@ -24,11 +24,11 @@ static void expect_problem(problem p, const char *want) {
 }
 
 static void test_only_results_are_recognised(void) {
-    char own[1024] = "";
-    FILE *out = fmemopen(own, sizeof own, "w");
+    char header[1024] = "";
+    FILE *out = fmemopen(header, sizeof header, "w");
     csv_result_header(out);
     fclose(out);
-    EXPECT(csv_is_result(own), own);
+    EXPECT(csv_is_result(header), header);
     const char *const others[] = {"", "\"", "m,n,k\n1,2,3\n", "__global__ void f() {}\n",
                                   "My notes\ngpu,kernel,math,m,n,k,outcome,tflops,speedup\n"};
     for (int i = 0; i < COUNT_OF(others); i++) EXPECT(!csv_is_result(others[i]), others[i]);

@@ -54,15 +54,16 @@ static void test_examples(void) {
 }
 
 static void test_thousands(void) {
-    static const char *const doubtful[][3] = {{"1,760x128x512", "1,760x128x512", "1760x128x512"},
-                                              {"8x8x16,384,9", "8x8x16,384", "8x8x16384"},
-                                              {"64,1,760x8x2,560", "1,760x8x2,560", "1760x8x2560"},
-                                              {"8,192", "8,192", "8192"},
-                                              {"1024,16,384", "16,384", "16384"}};
-    for (int i = 0; i < COUNT_OF(doubtful); i++) {
-        EXPECT(parse_sizes(doubtful[i][0], &sizes, &why), why.text);
+    static const char *const ambiguous[][3] = {{"1,760x128x512", "1,760x128x512", "1760x128x512"},
+                                               {"8x8x16,384,9", "8x8x16,384", "8x8x16384"},
+                                               {"64,1,760x8x2,560", "1,760x8x2,560", "1760x8x2560"},
+                                               {"8,192", "8,192", "8192"},
+                                               {"1024,16,384", "16,384", "16384"}};
+    for (int i = 0; i < COUNT_OF(ambiguous); i++) {
+        EXPECT(parse_sizes(ambiguous[i][0], &sizes, &why), why.text);
         message both;
-        explain(&both, "\"%s\" as separate sizes. If you mean %s,", doubtful[i][1], doubtful[i][2]);
+        explain(&both, "\"%s\" as separate sizes. If you mean %s,", ambiguous[i][1],
+                ambiguous[i][2]);
         EXPECT_TEXT(sizes.warning.text, both.text);
     }
     static const char *const clear[] = {"32,64,128,256,512,768", "64,512",     "1, 760x128x512",

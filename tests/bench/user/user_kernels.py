@@ -111,7 +111,7 @@ def flags_to_repeat(report):
     return words[3:]
 
 
-class Exam(unittest.TestCase):
+class Diagnosis(unittest.TestCase):
     def test_wrong_kernels_are_named(self):
         reports = in_parallel(check, [name for name in WRONG if name not in skipped])
         for name, (status, report) in reports.items():
@@ -215,7 +215,7 @@ class Sweep(InFolder):
             self.assertEqual(running.communicate(timeout=60)[0], "")
         self.assertEqual(running.returncode, 130)
 
-    def test_a_source_file_as_output_is_refused_before_the_exam(self):
+    def test_a_source_file_as_output_is_refused_before_the_kernel_is_tested(self):
         source = self.write("mine.cu", "void sgemm();\n")
         done = self.execute(BENCH, library("my_kernel"), "--out", source, status=2)
         self.assertEqual((done.stdout, source.read_text()), ("", "void sgemm();\n"))
