@@ -11,6 +11,15 @@ const char *outcome_name(outcome value) {
     return names[value];
 }
 
+message message_of(const char *format, ...) {
+    message made;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(made.text, sizeof made.text, format, values);
+    va_end(values);
+    return made;
+}
+
 bool explain(message *why, const char *format, ...) {
     va_list values;
     va_start(values, format);

@@ -61,6 +61,9 @@ static inline const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
+/* As printf would write it, cut short if it does not fit. */
+message message_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Writes the message and returns false, for `return explain(why, ...)`. */
 bool explain(message *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

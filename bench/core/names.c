@@ -1,6 +1,5 @@
 #include "core/names.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -8,13 +7,6 @@ static int find(const char *const *known, int count, const char *name, size_t le
     for (int i = 0; i < count; i++)
         if (strlen(known[i]) == length && strncasecmp(known[i], name, length) == 0) return i;
     return -1;
-}
-
-static void append_names(const char *const *known, int count, message *why) {
-    for (int i = 0; i < count; i++) {
-        const size_t used = strlen(why->text);
-        snprintf(why->text + used, sizeof why->text - used, "%s %s", i > 0 ? "," : "", known[i]);
-    }
 }
 
 int pick_names(const char *flag, const char *text, const char *const *known, int known_count,
@@ -28,7 +20,8 @@ int pick_names(const char *flag, const char *text, const char *const *known, int
         const int found = find(known, known_count, name, length);
         if (found < 0) {
             explain(why, "%s: \"%.*s\" is not one of", flag, length < 60 ? (int)length : 60, name);
-            append_names(known, known_count, why);
+            for (int i = 0; i < known_count; i++)
+                *why = message_of("%s%s %s", why->text, i > 0 ? "," : "", known[i]);
             return 0;
         }
         bool repeated = false;

@@ -51,46 +51,32 @@ double problem_flops(const problem *p) {
 }
 
 message problem_title(const problem *p) {
-    message common, title;
-    explain(&common, "%dx%dx%d %s %c", p->size.m, p->size.n, p->size.k, layout_name(p),
-            "NT"[p->transa]);
-    if (p->routine == ROUTINE_SGEMM)
-        explain(&title, "%s%c", common.text, "NT"[p->transb]);
-    else if (p->routine == ROUTINE_BATCHED)
-        explain(&title, "%s%c, batch of %d", common.text, "NT"[p->transb], problem_batch(p));
-    else if (problem_incx(p) == 1 && problem_incy(p) == 1)
-        explain(&title, "sgemv %s", common.text);
-    else
-        explain(&title, "sgemv %s, incx %d, incy %d", common.text, problem_incx(p),
-                problem_incy(p));
-    return title;
+    const message common = message_of("%dx%dx%d %s %c", p->size.m, p->size.n, p->size.k,
+                                      layout_name(p), "NT"[p->transa]);
+    if (p->routine == ROUTINE_SGEMM) return message_of("%s%c", common.text, "NT"[p->transb]);
+    if (p->routine == ROUTINE_BATCHED)
+        return message_of("%s%c, batch of %d", common.text, "NT"[p->transb], problem_batch(p));
+    if (problem_incx(p) == 1 && problem_incy(p) == 1) return message_of("sgemv %s", common.text);
+    return message_of("sgemv %s, incx %d, incy %d", common.text, problem_incx(p), problem_incy(p));
 }
 
 message problem_and_input(const problem *p) {
-    message title;
-    explain(&title, "%s, %s input", problem_title(p).text, input_names[p->input]);
-    return title;
+    return message_of("%s, %s input", problem_title(p).text, input_names[p->input]);
 }
 
 static message routine_flags(const problem *p) {
-    message flags;
-    if (p->routine == ROUTINE_SGEMM)
-        explain(&flags, "--transb %c", "NT"[p->transb]);
-    else if (p->routine == ROUTINE_BATCHED)
-        explain(&flags, "--transb %c --batch %d", "NT"[p->transb], problem_batch(p));
-    else
-        explain(&flags, "--routine sgemv --incx %d --incy %d", problem_incx(p), problem_incy(p));
-    return flags;
+    if (p->routine == ROUTINE_SGEMM) return message_of("--transb %c", "NT"[p->transb]);
+    if (p->routine == ROUTINE_BATCHED)
+        return message_of("--transb %c --batch %d", "NT"[p->transb], problem_batch(p));
+    return message_of("--routine sgemv --incx %d --incy %d", problem_incx(p), problem_incy(p));
 }
 
 message problem_flags(const problem *p) {
-    message flags;
-    explain(&flags,
-            "--sizes %dx%dx%d --layout %s --transa %c %s --alpha %.9g --beta %.9g --pad %d "
-            "--offset %d --input %s --seed %" PRIu32,
-            p->size.m, p->size.n, p->size.k, layout_name(p), "NT"[p->transa], routine_flags(p).text,
-            p->alpha, p->beta, p->pad, p->offset, input_names[p->input], p->seed);
-    return flags;
+    return message_of(
+        "--sizes %dx%dx%d --layout %s --transa %c %s --alpha %.9g --beta %.9g --pad %d "
+        "--offset %d --input %s --seed %" PRIu32,
+        p->size.m, p->size.n, p->size.k, layout_name(p), "NT"[p->transa], routine_flags(p).text,
+        p->alpha, p->beta, p->pad, p->offset, input_names[p->input], p->seed);
 }
 
 static int random_dim(uint64_t *state, int largest) {

@@ -35,11 +35,9 @@ bool is_math_class(const char *math) {
 }
 
 message math_class_names(void) {
-    message names = {""};
-    for (int i = 0; i < COUNT_OF(classes); i++) {
-        const message earlier = names;
-        explain(&names, "%.300s%s%s", earlier.text, i > 0 ? ", " : "", classes[i].name);
-    }
+    message names = message_of("%s", classes[0].name);
+    for (int i = 1; i < COUNT_OF(classes); i++)
+        names = message_of("%s, %s", names.text, classes[i].name);
     return names;
 }
 

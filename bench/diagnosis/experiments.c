@@ -115,13 +115,11 @@ static void describe_reads(experiment *e, matrix_role role, message *reads) {
     if (!nan_reaches_c(e, role, 0, e->call.before.at[role].floats)) return;
     const int64_t after = overrun_distance(e, role, true),
                   distance = after > 0 ? after : overrun_distance(e, role, false);
-    const message earlier = *reads;
-    const char *joint = earlier.text[0] != '\0' ? ", and " : "";
-    if (distance == 0)
-        explain(reads, "%.200s%sthe padding of %c", earlier.text, joint, "ABC"[role]);
-    else
-        explain(reads, "%.200s%s%s of %c", earlier.text, joint,
-                overrun_text(&e->call.before.at[role], distance, after > 0).text, "ABC"[role]);
+    const message where = distance == 0
+                              ? message_of("the padding")
+                              : overrun_text(&e->call.before.at[role], distance, after > 0);
+    const char *joint = reads->text[0] != '\0' ? ", and " : "";
+    *reads = message_of("%.200s%s%s of %c", reads->text, joint, where.text, "ABC"[role]);
 }
 
 static bool trace_nan(experiment *e) {

@@ -85,10 +85,8 @@ int64_t end_of_elements(const matrix *x) {
 
 message overrun_text(const matrix *x, int64_t distance, bool past_end) {
     const bool band_ended_first = distance + x->stored.ld > BAND_FLOATS;
-    message text;
-    explain(&text, "%s %" PRId64 " float%s %s", band_ended_first ? "at least" : "up to", distance,
-            plural(distance), past_end ? "past the end" : "before the start");
-    return text;
+    return message_of("%s %" PRId64 " float%s %s", band_ended_first ? "at least" : "up to",
+                      distance, plural(distance), past_end ? "past the end" : "before the start");
 }
 
 bool same_bits(const float *first, const float *second, int64_t count) {

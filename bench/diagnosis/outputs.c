@@ -96,12 +96,8 @@ static bool is_full(box b) {
 }
 
 static message range_name(const char *noun, int64_t first, int64_t last) {
-    message name;
-    if (first == last)
-        explain(&name, "%s %" PRId64, noun, first);
-    else
-        explain(&name, "%ss %" PRId64 " to %" PRId64, noun, first, last);
-    return name;
+    if (first == last) return message_of("%s %" PRId64, noun, first);
+    return message_of("%ss %" PRId64 " to %" PRId64, noun, first, last);
 }
 
 static message box_name(box b, shape size) {
@@ -109,9 +105,7 @@ static message box_name(box b, shape size) {
                   cols = range_name("column", b.left, b.right);
     if (b.left == 0 && b.right == size.n - 1) return rows;
     if (b.top == 0 && b.bottom == size.m - 1) return cols;
-    message name;
-    explain(&name, "%.100s of %.100s", cols.text, rows.text);
-    return name;
+    return message_of("%.100s of %.100s", cols.text, rows.text);
 }
 
 /* With 1D blocks, an index made from y reaches only as far as the grid does. */

@@ -34,9 +34,7 @@ versions installed_versions(void) {
 }
 
 message version_text(version v) {
-    message text;
-    explain(&text, "%d.%d.%d", v.major, v.minor, v.patch);
-    return text;
+    return message_of("%d.%d.%d", v.major, v.minor, v.patch);
 }
 
 /* Each of these can silently change cuBLAS's arithmetic or its workspace. */

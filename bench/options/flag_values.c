@@ -16,9 +16,7 @@ static bool read_whole(const setting *s, int64_t most, int64_t *number) {
     char *end = NULL;
     *number = strtoll(s->value, &end, 10);
     if (isdigit((unsigned char)s->value[0]) && *end == '\0' && *number <= most) return true;
-    message allowed;
-    explain(&allowed, "a whole number from 0 to %" PRId64, most);
-    return refuse(s, allowed.text);
+    return refuse(s, message_of("a whole number from 0 to %" PRId64, most).text);
 }
 
 static bool read_int(const setting *s, int most, int *number) {

@@ -20,9 +20,7 @@ static const char *chosen_name(const row *r) {
 static message shape_label(const options *chosen, const problem *p) {
     const message title = chosen->inputs.count > 1 ? problem_and_input(p) : problem_title(p);
     if (p->calls == 1) return title;
-    message label;
-    explain(&label, "%s, %" PRId64 " calls", title.text, p->calls);
-    return label;
+    return message_of("%s, %" PRId64 " calls", title.text, p->calls);
 }
 
 static void widen(int *width, const char *text) {
@@ -55,14 +53,8 @@ static void print_rows(const options *chosen, const candidate *first_kernel, con
 }
 
 static message duration(double us) {
-    message text;
-    if (us < 1e3)
-        explain(&text, "%.1f us", us);
-    else if (us < 1e6)
-        explain(&text, "%.3f ms", us * 1e-3);
-    else
-        explain(&text, "%.3f s", us * 1e-6);
-    return text;
+    if (us < 1e3) return message_of("%.1f us", us);
+    return us < 1e6 ? message_of("%.3f ms", us * 1e-3) : message_of("%.3f s", us * 1e-6);
 }
 
 /* A slow rung's figure keeps its digits. */

@@ -72,16 +72,14 @@ void shape_list_ignore(shape_list *list, span column) {
 }
 
 static void note_skipped(message *account, int count, const char *noun, const char *cause) {
-    const size_t used = strlen(account->text);
     if (count > 0)
-        snprintf(account->text + used, sizeof account->text - used, "; skipped %d %s%s %s", count,
-                 noun, plural(count), cause);
+        *account =
+            message_of("%s; skipped %d %s%s %s", account->text, count, noun, plural(count), cause);
 }
 
 message shape_list_account(const shape_list *list) {
-    message account;
-    explain(&account, "%d distinct shape%s of %d listed", list->count, plural(list->count),
-            list->rows);
+    message account = message_of("%d distinct shape%s of %d listed", list->count,
+                                 plural(list->count), list->rows);
     note_skipped(&account, list->not_fp32, "product", "as not FP32");
     note_skipped(&account, list->empty_products, "product", "with a dimension of 0");
     note_skipped(&account, list->notes, "row", "of headings or totals");
@@ -91,8 +89,6 @@ message shape_list_account(const shape_list *list) {
     note_skipped(&account, list->above_start, "line", "of numbers above the list");
     note_skipped(&account, list->empty_files, "file", "with no product");
     if (list->ignored[0] == '\0') return account;
-    message whole;
-    explain(&whole, "%s; ignored columns: %s%s", account.text, list->ignored,
-            list->more_ignored ? " and others" : "");
-    return whole;
+    return message_of("%s; ignored columns: %s%s", account.text, list->ignored,
+                      list->more_ignored ? " and others" : "");
 }

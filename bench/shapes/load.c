@@ -30,10 +30,9 @@ message source_name(const char *source) {
 }
 
 message sources_name(const source_list *sources) {
-    message name = source_name(sources->at[0]);
-    if (sources->count > 1)
-        explain(&name, "%s and %d more", source_name(sources->at[0]).text, sources->count - 1);
-    return name;
+    const message first = source_name(sources->at[0]);
+    return sources->count > 1 ? message_of("%s and %d more", first.text, sources->count - 1)
+                              : first;
 }
 
 /* All zeros for what is not a plain file. */
@@ -81,20 +80,15 @@ static bool is_blank(const char *text) {
 
 static message why_no_shapes(const char *text, const reader *r) {
     const shape_list *list = r->list;
-    message why;
     if (r->rows > 0 || (is_trace(span_of(text)) && list->cut_short + list->missing_start > 0))
-        explain(&why, "has no FP32 product to run (%s)", shape_list_account(list).text);
-    else if (is_trace(span_of(text)))
-        explain(&why, "is a cuBLASLt log with no product. Record it with CUBLASLT_LOG_LEVEL=2");
-    else if (is_blank(text))
-        explain(&why, "is empty");
-    else if (list->commented_out > 0 && list->count == 0)
-        explain(&why, "has no shapes but those commented out by \"# \"");
-    else if (r->stated != 0)
-        explain(&why, "has a header, but no shapes below it. %s", FORMATS_READ);
-    else
-        explain(&why, "has no header and no shape. %s", FORMATS_READ);
-    return why;
+        return message_of("has no FP32 product to run (%s)", shape_list_account(list).text);
+    if (is_trace(span_of(text)))
+        return message_of("is a cuBLASLt log with no product. Record it with CUBLASLT_LOG_LEVEL=2");
+    if (is_blank(text)) return message_of("is empty");
+    if (list->commented_out > 0 && list->count == 0)
+        return message_of("has no shapes but those commented out by \"# \"");
+    if (r->stated != 0) return message_of("has a header, but no shapes below it. %s", FORMATS_READ);
+    return message_of("has no header and no shape. %s", FORMATS_READ);
 }
 
 static void note_stated(shape_list *list, unsigned fields, const char *source) {

@@ -119,8 +119,7 @@ static message warn_of_thousands(const char *text) {
         end = at + strcspn(at, ",");
         explain(&next, "%.*s", (int)(end - at), at);
         if (may_be_for_thousands(joined.text, next.text)) {
-            const message before = joined;
-            explain(&joined, "%s%s", before.text, next.text);
+            joined = message_of("%s%s", joined.text, next.text);
             explain(&warning,
                     "warning: --sizes reads \"%.*s\" as separate sizes. If you mean %s, write it "
                     "without commas",

@@ -105,7 +105,5 @@ message quoted(span s) {
         const unsigned char c = (unsigned char)*s.at;
         used += snprintf(shown + used, sizeof shown - used, isprint(c) ? "%c" : "\\x%02X", c);
     }
-    message quote;
-    explain(&quote, "\"%s%s\"", shown, is_empty(s) ? "" : "...");
-    return quote;
+    return message_of("\"%s%s\"", shown, is_empty(s) ? "" : "...");
 }

@@ -112,12 +112,9 @@ static bool check_merge(reader *r, const table *t) {
     fingerprint *earlier = &r->list->fingerprints[r->last_added];
     if (earlier->columns != print.columns) *earlier = print;
     if (earlier->values == print.values) return true;
-    message names = {""};
-    for (int i = 0; i < t->schema.hint_count && i < 3; i++) {
-        const message before = names;
-        explain(&names, "%s%s%s", before.text, i > 0 ? " or " : "",
-                quoted(t->schema.hints[i].name).text);
-    }
+    message names = quoted(t->schema.hints[0].name);
+    for (int i = 1; i < t->schema.hint_count && i < 3; i++)
+        names = message_of("%s or %s", names.text, quoted(t->schema.hints[i].name).text);
     return explain(r->why,
                    "the row repeats an earlier shape, but differs in %s, which looks like a "
                    "transpose or a layout. Give that as transa, transb or layout, or delete the "

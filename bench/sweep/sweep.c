@@ -30,9 +30,8 @@ static void require_baseline(sweep *s, const verdict *of_baseline, verdict *v) {
         return;
     }
     s->baseline_failed = true;
-    message why;
-    explain(&why, "the baseline's outcome was %s (%.300s)", outcome_name(of_baseline->outcome),
-            of_baseline->detail.text);
+    const message why = message_of("the baseline's outcome was %s (%.300s)",
+                                   outcome_name(of_baseline->outcome), of_baseline->detail.text);
     if (!is_fault(v->outcome)) skip_all(&why, 1, v);
 }
 

@@ -33,8 +33,7 @@ static bool call(void *context, const host_operands *h, diagnosis *d) {
                      h->at[role].floats * sizeof(float));
         return true;
     }
-    verdict v = {made.outcome};
-    explain(&v.detail, "%s", made.reason);
+    const verdict v = {made.outcome, .detail = message_of("%s", made.reason)};
     diagnose_from_verdict(&v, s->gpu->lost, d);
     return false;
 }

@@ -39,14 +39,8 @@ __attribute__((format(printf, 2, 3))) static void print_item(const char *label, 
 }
 
 static message dimensions(const unsigned dims[3]) {
-    message text;
-    if (dims[2] != 1)
-        explain(&text, "dim3(%u, %u, %u)", dims[0], dims[1], dims[2]);
-    else if (dims[1] != 1)
-        explain(&text, "dim3(%u, %u)", dims[0], dims[1]);
-    else
-        explain(&text, "%u", dims[0]);
-    return text;
+    if (dims[2] != 1) return message_of("dim3(%u, %u, %u)", dims[0], dims[1], dims[2]);
+    return dims[1] != 1 ? message_of("dim3(%u, %u)", dims[0], dims[1]) : message_of("%u", dims[0]);
 }
 
 static void print_launch(const launch_record *r) {
@@ -184,9 +178,7 @@ void print_test_result(const user_kernel *k, const options *chosen) {
 }
 
 static message with_speed(const row *r) {
-    message text;
-    explain(&text, "%s (%.3g)", r->who->name, tflops(&r->problem, r->timing.kernel_us.median));
-    return text;
+    return message_of("%s (%.3g)", r->who->name, tflops(&r->problem, r->timing.kernel_us.median));
 }
 
 static double time_of(const row *r) {

@@ -55,9 +55,8 @@ static row row_without_figures(const supervisor *s, int index, outcome is, const
 /* A kernel that is wrong on one shape gets no figure on any. */
 static void drop_timings(const supervisor *s) {
     user_kernel *k = s->kernel;
-    message why;
-    explain(&why, "at %.60s: %.300s", problem_title(&k->tests.problem).text,
-            k->tests.found.finding.text);
+    const message why = message_of("at %.60s: %.300s", problem_title(&k->tests.problem).text,
+                                   k->tests.found.finding.text);
     k->largest_timed = -1;
     for (k->row_count = 0; k->row_count < problem_count(s->job.chosen); k->row_count++)
         k->rows[k->row_count] =

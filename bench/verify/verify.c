@@ -41,15 +41,11 @@ static char operand_name(const problem *p, matrix_role role) {
 
 static message output_name(const device_operands *d, position at) {
     const storage *s = &d->matrices[MATRIX_C].stored;
-    message name;
-    if (d->problem.routine == ROUTINE_SGEMV)
-        explain(&name, "y(%" PRId64 ")", row_at(s, at));
-    else if (d->problem.routine == ROUTINE_BATCHED)
-        explain(&name, "C[%" PRId64 "](%" PRId64 ", %" PRId64 ")", at.matrix, row_at(s, at),
-                col_at(s, at));
-    else
-        explain(&name, "C(%" PRId64 ", %" PRId64 ")", row_at(s, at), col_at(s, at));
-    return name;
+    const int64_t row = row_at(s, at), col = col_at(s, at);
+    if (d->problem.routine == ROUTINE_SGEMV) return message_of("y(%" PRId64 ")", row);
+    if (d->problem.routine == ROUTINE_BATCHED)
+        return message_of("C[%" PRId64 "](%" PRId64 ", %" PRId64 ")", at.matrix, row, col);
+    return message_of("C(%" PRId64 ", %" PRId64 ")", row, col);
 }
 
 static bool explain_first_outside(const gpu *g, const device_operands *d, const check *c,
