@@ -3,13 +3,11 @@
 #include <time.h>
 
 #include "commands/commands.h"
-#include "report/accuracy_table.h"
 #include "report/display.h"
 #include "report/output.h"
 #include "report/standard_streams.h"
-#include "report/workload_table.h"
 #include "sweep/sweep.h"
-#include "user/report.h"
+#include "user/user_kernels.h"
 
 typedef struct sweep_log {
     const options *chosen;
@@ -69,12 +67,13 @@ static void print_rows(const sweep_log *s) {
     const int count = s->row_count;
     if (count == 0) return;
     qsort(s->rows, count, sizeof *s->rows, by_problem_and_kernel);
+    print_conditions(&s->facts, &s->rows[0].problem);
     if (is_accuracy(s->chosen))
-        print_accuracy_table(&s->facts, s->rows, count, s->kernel_count);
+        print_accuracy_table(s->rows, count, s->kernel_count);
     else if (is_workload(s->chosen))
-        print_workload(&s->facts, s->chosen, s->kernels, s->kernel_count, s->rows, count);
+        print_workload(s->chosen, s->kernels, s->kernel_count, s->rows, count);
     else
-        print_table(&s->facts, s->rows, count);
+        print_table(s->rows, count);
     for (int i = 0; i < s->user_count; i++) print_ranking(&s->user[i], &s->facts, s->rows, count);
     if (s->user_count > 0) putchar('\n');
     if (s->out.rows > 0)

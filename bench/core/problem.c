@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+const char *const routine_names[] = {"sgemm", "batched", "sgemv"};
+
 int problem_batch(const problem *p) {
     return p->routine == ROUTINE_BATCHED && p->batch != 0 ? p->batch : 1;
 }
@@ -39,11 +41,6 @@ storage problem_storage(const problem *p, matrix_role role) {
 
 const char *layout_name(const problem *p) {
     return p->row_major ? "row" : "col";
-}
-
-const char *routine_name(const problem *p) {
-    static const char *const names[] = {"sgemm", "batched", "sgemv"};
-    return names[p->routine];
 }
 
 double problem_flops(const problem *p) {

@@ -8,6 +8,7 @@ typedef struct shape {
 
 /* SGEMV is the product with n = 1: op(A) is m x k, x is B and y is C. */
 typedef enum blas_routine { ROUTINE_SGEMM, ROUTINE_BATCHED, ROUTINE_SGEMV } blas_routine;
+extern const char *const routine_names[ROUTINE_SGEMV + 1];
 
 typedef struct problem {
     shape size;
@@ -41,7 +42,6 @@ int64_t problem_calls(const problem *p);
 
 storage problem_storage(const problem *p, matrix_role role);
 const char *layout_name(const problem *p);
-const char *routine_name(const problem *p);
 
 /* Of one call, with all of its batch. */
 double problem_flops(const problem *p);

@@ -9,14 +9,14 @@ typedef struct math_class {
     double roundings; /* c, how many there are beyond one for each k */
     double last_unit; /* of the final rounding to FP32, if the accumulator is wider; else 0 */
     double step;      /* the spacing of subnormal inputs, where that is not FP32's; else 0 */
-    bool has_guard, is_tf32;
+    bool has_guard;
 } math_class;
 
 static const math_class classes[] = {
     {"fp32", 0x1p-24, 3},
     {"fp64-sum", 0x1p-52, 3, 0x1p-24}, /* twice FP64's u, since the reference rounds as often */
     {"split-fp16", 0x1p-24, 12, .has_guard = true},
-    {"tf32", 0x1p-11, 5, .is_tf32 = true}, /* each operand may be truncated, which costs 2 u */
+    {"tf32", 0x1p-11, 5}, /* each operand may be truncated, which costs 2 u */
     {"fp16", 0x1p-11, 5, 0, 0x1p-24},
     {"bf16", 0x1p-8, 5},
 };
@@ -47,10 +47,6 @@ bool is_full_precision(const char *math) {
 
 bool has_guard(const char *math) {
     return find_class(math)->has_guard;
-}
-
-bool is_tf32(const char *math) {
-    return find_class(math)->is_tf32;
 }
 
 /* No product of two floats underflows in a wider accumulator. An input that underflows is allowed

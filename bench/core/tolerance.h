@@ -19,7 +19,6 @@ bool is_full_precision(const char *math);
 
 /* Whether its kernels have a range guard, which recomputes some outputs and counts them. */
 bool has_guard(const char *math);
-bool is_tf32(const char *math);
 
 error_bound element_bound(const char *math, const problem *p);
 

@@ -23,7 +23,7 @@ static void prepare(experiment *e, input_kind kind, int number) {
     checked_call *c = &e->call;
     const uint64_t seed = (uint64_t)e->asked.seed << 8 | (unsigned)number;
     c->before.problem = c->after.problem = kind == INTEGERS ? exact_problem(&e->asked) : e->asked;
-    (kind == INTEGERS ? fill_integers : fill_fractions)(&c->before, seed);
+    fill_at_random(&c->before, seed, kind == INTEGERS ? exact_range(e->asked.size.k) : 0);
     e->who->reference(e->who->context, &c->before, c->wanted, c->magnitudes);
 }
 
@@ -147,10 +147,6 @@ static bool find_narrow_accumulator(experiment *e) {
     return !run(e, FRACTIONS) || find_low_precision(&e->call, 7, e->who->math, &e->d);
 }
 
-static bool report_unexplained(experiment *e) {
-    return diagnose(&e->d, FLAW_UNEXPLAINED, 0, "the result is wrong, in no pattern known here");
-}
-
 /* The order matters: each test assumes that those before it found nothing. */
 static bool check_integers(experiment *e, bool is_repeat) {
     const checked_call *c = &e->call;
@@ -159,7 +155,8 @@ static bool check_integers(experiment *e, bool is_repeat) {
     if (find_replay(e)) return true;
     if (is_repeat) return report_nondeterminism(e);
     return find_unwritten(c, &e->d) || find_nondeterminism(e) || trace_nan(e) ||
-           find_pattern(c, &e->d) || find_narrow_accumulator(e) || report_unexplained(e);
+           find_pattern(c, &e->d) || find_narrow_accumulator(e) ||
+           diagnose(&e->d, FLAW_UNEXPLAINED, 0, "the result is wrong, in no pattern known here");
 }
 
 static bool check_fractions(experiment *e) {

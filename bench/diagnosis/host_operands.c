@@ -31,7 +31,8 @@ void host_operands_copy(const host_operands *to, const host_operands *from) {
                from->at[role].floats * sizeof(float));
 }
 
-static void fill(const host_operands *h, uint64_t state, int range) {
+void fill_at_random(const host_operands *h, uint64_t seed, int range) {
+    uint64_t state = scramble(seed);
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
         const matrix *x = &h->at[role];
         const float least = role == MATRIX_C ? 0.5f : 1;
@@ -44,14 +45,6 @@ static void fill(const host_operands *h, uint64_t state, int range) {
             }
         }
     }
-}
-
-void fill_integers(const host_operands *h, uint64_t seed) {
-    fill(h, scramble(seed), exact_range(h->problem.size.k));
-}
-
-void fill_fractions(const host_operands *h, uint64_t seed) {
-    fill(h, scramble(seed), 0);
 }
 
 void fill_elements(const matrix *x, float value) {

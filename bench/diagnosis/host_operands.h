@@ -20,12 +20,9 @@ static inline float *entry(const matrix *x, int64_t row, int64_t col) {
     return x->data + (x->stored.by_rows ? row * x->stored.ld + col : col * x->stored.ld + row);
 }
 
-/* Whole numbers in A and B, whose products sum exactly in any order. C gets halves, so that an
- * output that was left alone cannot pass for one that was written. */
-void fill_integers(const host_operands *h, uint64_t seed);
-
-/* Uniform in [-1, 1). */
-void fill_fractions(const host_operands *h, uint64_t seed);
+/* Whole numbers up to `range` in A and B. C gets halves, so that an output that was left alone
+ * cannot pass for one that was written. With a range of 0, all are uniform in [-1, 1). */
+void fill_at_random(const host_operands *h, uint64_t seed, int range);
 
 void fill_elements(const matrix *x, float value);
 

@@ -51,7 +51,7 @@ static const char *library_unsupported(const candidate *self, const problem *p) 
 
 static call_status run_cublas(const candidate *self, const gpu *g, const device_operands *d) {
     const cublasMath_t mode =
-        is_tf32(self->math) ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH;
+        is_full_precision(self->math) ? CUBLAS_DEFAULT_MATH : CUBLAS_TF32_TENSOR_OP_MATH;
     return failed_if(blas_product(g, d, mode));
 }
 

@@ -58,6 +58,12 @@ static bool read_transposes(const setting *s, transposes *ops) {
     return found >= 0 || refuse(s, "N, T or N,T");
 }
 
+static bool read_either(const setting *s, const char *off, const char *on, bool *is_on) {
+    *is_on = strcasecmp(s->value, on) == 0;
+    return *is_on || strcasecmp(s->value, off) == 0 ||
+           refuse(s, message_of("%s or %s", off, on).text);
+}
+
 bool set_kernels(const setting *s) {
     s->chosen->kernels = s->value;
     return true;
@@ -93,6 +99,12 @@ bool set_device(const setting *s) {
 bool set_random(const setting *s) {
     return read_int(s, 100000, &s->chosen->random_shapes);
 }
+bool set_cache(const setting *s) {
+    return read_either(s, "cold", "warm", &s->chosen->warm_cache);
+}
+bool set_load(const setting *s) {
+    return read_either(s, "burst", "sustained", &s->chosen->sustained);
+}
 bool set_dry_run(const setting *s) {
     s->chosen->dry_run = true;
     return true;
@@ -118,9 +130,7 @@ bool set_layout(const setting *s) {
 }
 
 bool set_routine(const setting *s) {
-    static const char *const words[] = {
-        [ROUTINE_SGEMM] = "sgemm", [ROUTINE_BATCHED] = "batched", [ROUTINE_SGEMV] = "sgemv"};
-    const int found = find_word(s, words, COUNT_OF(words));
+    const int found = find_word(s, routine_names, COUNT_OF(routine_names));
     if (found < 0) return refuse(s, "sgemm, batched or sgemv");
     s->chosen->common.routine = (blas_routine)found;
     return true;
@@ -152,20 +162,6 @@ bool set_seed(const setting *s) {
     if (!read_whole(s, UINT32_MAX, &seed)) return false;
     s->chosen->common.seed = (uint32_t)seed;
     return true;
-}
-
-bool set_cache(const setting *s) {
-    static const char *const words[] = {"cold", "warm"};
-    const int found = find_word(s, words, COUNT_OF(words));
-    s->chosen->warm_cache = found == 1;
-    return found >= 0 || refuse(s, "cold or warm");
-}
-
-bool set_load(const setting *s) {
-    static const char *const words[] = {"burst", "sustained"};
-    const int found = find_word(s, words, COUNT_OF(words));
-    s->chosen->sustained = found == 1;
-    return found >= 0 || refuse(s, "burst or sustained");
 }
 
 bool set_shapes(const setting *s) {

@@ -154,12 +154,11 @@ static bool resolve_routine(options *chosen, const bool *given, message *why) {
 static bool resolve_sizes(options *chosen, message *why) {
     const blas_routine routine = chosen->common.routine;
     const char *text = chosen->sizes_text;
-    if (routine == ROUTINE_SGEMV)
-        return parse_sgemv_sizes(text != NULL ? text : SGEMV_SIZES, &chosen->sizes, why);
+    if (text == NULL && routine == ROUTINE_SGEMV) text = SGEMV_SIZES;
     if (text == NULL && routine == ROUTINE_BATCHED) text = BATCHED_SIZES;
     if (text == NULL && chosen->command == COMMAND_ACCURACY) text = ACCURACY_SIZES;
     if (text == NULL) text = chosen->user_count > 0 ? USER_SIZES : SWEEP_SIZES;
-    return parse_sizes(text, &chosen->sizes, why);
+    return parse_sizes(text, routine, &chosen->sizes, why);
 }
 
 /* A flag supplies what the shapes do not state. It never overrides them, and is never ignored. */

@@ -1,5 +1,4 @@
-#include "report/accuracy_table.h"
-
+/* The summary that `accuracy` prints in place of its thousands of rows. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -95,14 +94,12 @@ static void print_failures(const row *rows, int count) {
         int times = 0;
         for (const row *later = r; later < rows + count; later++) times += same_failure(later, r);
         printf("%s: %s in %d row%s, first at %s: %s\n", outcome_name(r->verdict.outcome),
-               r->who->name, times, times == 1 ? "" : "s", problem_and_input(&r->problem).text,
+               r->who->name, times, plural(times), problem_and_input(&r->problem).text,
                r->verdict.detail.text);
     }
 }
 
-void print_accuracy_table(const run_facts *run, const row *rows, int count, int kernels) {
-    if (count == 0) return;
-    print_conditions(run, &rows[0].problem);
+void print_accuracy_table(const row *rows, int count, int kernels) {
     const grid largest = largest_shape(rows, count, kernels);
     if (largest.inputs > 0) print_grid(&largest);
     putchar('\n');

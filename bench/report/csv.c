@@ -37,8 +37,8 @@ static void problem_cells(FILE *out, const problem *p) {
     fprintf(out, "%s,%c,%c,%d,%d,%d,%s,%.9g,%.9g,%d,%d,%" PRIu32, layout_name(p), "NT"[p->transa],
             "NT"[p->transb], p->size.m, p->size.n, p->size.k, input_names[p->input], p->alpha,
             p->beta, p->pad, p->offset, p->seed);
-    fprintf(out, ",%s,%d,%d,%d,%" PRId64, routine_name(p), problem_batch(p), problem_incx(p),
-            problem_incy(p), problem_calls(p));
+    fprintf(out, ",%s,%d,%d,%d,%" PRId64, routine_names[p->routine], problem_batch(p),
+            problem_incx(p), problem_incy(p), problem_calls(p));
 }
 
 void csv_problem_header(FILE *out) {

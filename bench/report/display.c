@@ -61,9 +61,7 @@ int kernel_width(const row *rows, int count) {
     return width;
 }
 
-void print_table(const run_facts *run, const row *rows, int count) {
-    if (count == 0) return;
-    print_conditions(run, &rows[0].problem);
+void print_table(const row *rows, int count) {
     const int width = kernel_width(rows, count);
     message heading = {""};
     for (const row *r = rows; r < rows + count; r++) {

@@ -1,5 +1,6 @@
-/* What a person watches: progress on stderr, and the table on stdout. */
+/* What a person watches: progress on stderr, and the tables on stdout. */
 #pragma once
+#include "options/options.h"
 #include "report/row.h"
 
 /* A terminal gets one line that is rewritten; a log gets a line for each `index`. */
@@ -18,4 +19,11 @@ void print_legend(void);
 /* For the column of kernels' names. */
 int kernel_width(const row *rows, int count);
 
-void print_table(const run_facts *run, const row *rows, int count);
+void print_table(const row *rows, int count);
+
+/* Error and speedup by input distribution on the largest problem, then what was not ok on any. */
+void print_accuracy_table(const row *rows, int count, int kernels);
+
+/* A line for each row, then each kernel's score. The rows point into `kernels`. */
+void print_workload(const options *chosen, const candidate *kernels, int kernel_count,
+                    const row *rows, int count);

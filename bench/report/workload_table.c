@@ -1,5 +1,4 @@
-#include "report/workload_table.h"
-
+/* The end of a run over a list of shapes. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -90,10 +89,8 @@ static void print_score(const workload_score *score) {
     }
 }
 
-void print_workload(const run_facts *run, const options *chosen, const candidate *kernels,
-                    int kernel_count, const row *rows, int count) {
-    if (count == 0) return;
-    print_conditions(run, &rows[0].problem);
+void print_workload(const options *chosen, const candidate *kernels, int kernel_count,
+                    const row *rows, int count) {
     print_rows(chosen, kernels, rows, count);
 
     const distribution_list *inputs = &chosen->inputs;

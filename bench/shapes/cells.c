@@ -29,11 +29,7 @@ static span without_markup(span cell) {
     return cell;
 }
 
-static void add_cell(cells *record, span cell, char delimiter) {
-    record->at[record->count++] = delimiter == '|' ? without_markup(trimmed(cell)) : trimmed(cell);
-}
-
-const char *take_cells(span *text, char delimiter, cells *record) {
+static const char *take_record(span *text, char delimiter, bool has_quotes, cells *record) {
     record->count = 0;
     record->lines = 1;
     do {
@@ -41,26 +37,24 @@ const char *take_cells(span *text, char delimiter, cells *record) {
         skip_padding(text, delimiter);
         span cell = {text->at, text->at};
         /* ="1760" is how an export stops a spreadsheet from reformatting a cell. */
-        if (take_text(text, "\"") || take_text(text, "=\"")) {
+        if (has_quotes && (take_text(text, "\"") || take_text(text, "=\""))) {
             const char *fault = take_quoted(text, delimiter, &cell, &record->lines);
             if (fault != NULL) return fault;
         } else {
             while (!ends_cell(*text, delimiter)) cell.end = ++text->at;
         }
-        add_cell(record, cell, delimiter);
+        record->at[record->count++] =
+            delimiter == '|' ? without_markup(trimmed(cell)) : trimmed(cell);
     } while (!is_empty(*text) && *text->at++ != '\n');
     return NULL;
 }
 
+const char *take_cells(span *text, char delimiter, cells *record) {
+    return take_record(text, delimiter, true, record);
+}
+
 void split_cells(span line, char delimiter, cells *record) {
-    record->count = 0;
-    record->lines = 1;
-    do {
-        skip_padding(&line, delimiter);
-        span cell = {line.at, line.at};
-        while (!ends_cell(line, delimiter)) cell.end = ++line.at;
-        add_cell(record, cell, delimiter);
-    } while (record->count < MAX_CELLS && take_text(&line, (char[]){delimiter, '\0'}));
+    take_record(&line, delimiter, false, record);
 }
 
 span cell_at(const cells *record, int column) {

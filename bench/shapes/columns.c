@@ -30,8 +30,6 @@ static spellings ops[] = {
 static spellings layouts[] = {
     {"col", "column", "col_major", "column_major", "colmajor", "columnmajor"},
     {"row", "row_major", "rowmajor"}};
-static spellings routines[] = {
-    [ROUTINE_SGEMM] = {"sgemm"}, [ROUTINE_BATCHED] = {"batched"}, [ROUTINE_SGEMV] = {"sgemv"}};
 
 /* `count` if it is none of them. */
 static int find_spelling(span word, spellings *choices, int count) {
@@ -73,12 +71,6 @@ static bool refuse(reader *r, field f, span cell, const char *allowed) {
     return explain(r->why, "%s is %s, but must be %s", field_name(f), quoted(cell).text, allowed);
 }
 
-static bool read_transpose(reader *r, field f, span cell, bool *transposed) {
-    const int found = find_spelling(cell, ops, COUNT_OF(ops));
-    *transposed = found == 1;
-    return found < COUNT_OF(ops) || refuse(r, f, cell, "N, T, true or false");
-}
-
 bool is_transpose(span cell) {
     return find_spelling(cell, ops, COUNT_OF(ops)) < COUNT_OF(ops);
 }
@@ -111,11 +103,6 @@ bool is_storage_order(span cell) {
     return find_layout(cell) < COUNT_OF(layouts);
 }
 
-static bool read_layout(reader *r, span cell, bool *row_major) {
-    *row_major = find_layout(cell) == 1;
-    return is_storage_order(cell) || refuse(r, FIELD_LAYOUT, cell, "row or col");
-}
-
 bool read_operand_order(reader *r, field transpose, span cell, problem *p) {
     if (is_empty(cell)) return true;
     const bool is_a = transpose == FIELD_TRANSA;
@@ -126,19 +113,22 @@ bool read_operand_order(reader *r, field transpose, span cell, problem *p) {
 }
 
 static bool read_routine(reader *r, span cell, blas_routine *routine) {
-    const int found = find_spelling(cell, routines, COUNT_OF(routines));
-    if (found == COUNT_OF(routines))
-        return refuse(r, FIELD_ROUTINE, cell, "sgemm, batched or sgemv");
-    *routine = (blas_routine)found;
-    return true;
+    for (*routine = ROUTINE_SGEMM; *routine <= ROUTINE_SGEMV; ++*routine)
+        if (is_word(cell, routine_names[*routine])) return true;
+    return refuse(r, FIELD_ROUTINE, cell, "sgemm, batched or sgemv");
 }
 
 bool read_field(reader *r, field f, span cell, bool decimal_comma, problem *p) {
     if (is_empty(cell) && f > FIELD_K) return true;
     switch (f) {
-    case FIELD_TRANSA: return read_transpose(r, f, cell, &p->transa);
-    case FIELD_TRANSB: return read_transpose(r, f, cell, &p->transb);
-    case FIELD_LAYOUT: return read_layout(r, cell, &p->row_major);
+    case FIELD_TRANSA:
+    case FIELD_TRANSB:
+        *(f == FIELD_TRANSA ? &p->transa : &p->transb) =
+            find_spelling(cell, ops, COUNT_OF(ops)) == 1;
+        return is_transpose(cell) || refuse(r, f, cell, "N, T, true or false");
+    case FIELD_LAYOUT:
+        p->row_major = find_layout(cell) == 1;
+        return is_storage_order(cell) || refuse(r, f, cell, "row or col");
     case FIELD_ROUTINE: return read_routine(r, cell, &p->routine);
     default: return read_number(r, f, cell, decimal_comma, p);
     }

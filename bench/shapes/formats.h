@@ -22,3 +22,6 @@ bool read_table(reader *r, header_place header);
 
 /* Lines of MxNxK. */
 bool read_bare_list(reader *r);
+
+/* In place of a file: fills an empty list from the defaults' seed, the same on every machine. */
+void draw_random_shapes(const problem *defaults, shape_list *list);

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 
 #include "shapes/formats.h"
-#include "shapes/random.h"
 #include "shapes/text_file.h"
 
 /* data/deepbench/shapes.csv, which the build turns into numbers. */

@@ -1,4 +1,5 @@
-#include "shapes/random.h"
+/* Seeded shapes of every proportion, which no kernel was tuned on. */
+#include "shapes/formats.h"
 
 enum { SHAPES = 200, MAX_DRAWN = 16384, MAX_LONG_K = 1000000 };
 #define MAX_FLOPS INT64_C(200000000000)

@@ -134,21 +134,13 @@ static message warn_of_thousands(const char *text) {
     }
 }
 
-static bool parse_list(const char *text, bool is_sgemv, size_list *sizes, message *why) {
+bool parse_sizes(const char *text, blas_routine routine, size_list *sizes, message *why) {
     sizes->count = 0;
     sizes->warning = warn_of_thousands(text);
     for (;;) {
-        item it = {text, text, text + strcspn(text, ","), is_sgemv, why};
+        item it = {text, text, text + strcspn(text, ","), routine == ROUTINE_SGEMV, why};
         if (!parse_item(&it, sizes)) return false;
         if (*it.end == '\0') return true;
         text = it.end + 1;
     }
-}
-
-bool parse_sizes(const char *text, size_list *sizes, message *why) {
-    return parse_list(text, false, sizes, why);
-}
-
-bool parse_sgemv_sizes(const char *text, size_list *sizes, message *why) {
-    return parse_list(text, true, sizes, why);
 }

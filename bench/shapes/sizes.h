@@ -12,8 +12,6 @@ typedef struct size_list {
     message warning; /* empty unless a comma could also be for thousands */
 } size_list;
 
-/* Items between commas: N, MxNxK, FIRST:LAST:STEP or FIRST:LAST:xFACTOR. */
-bool parse_sizes(const char *text, size_list *sizes, message *why);
-
-/* The same for SGEMV, whose n is 1: a lone N is an N x N matrix. */
-bool parse_sgemv_sizes(const char *text, size_list *sizes, message *why);
+/* Items between commas: N, MxNxK, FIRST:LAST:STEP or FIRST:LAST:xFACTOR. SGEMV's n is 1, and there
+ * a lone N is an N x N matrix. */
+bool parse_sizes(const char *text, blas_routine routine, size_list *sizes, message *why);

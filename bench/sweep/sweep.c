@@ -4,7 +4,7 @@
 
 #include "report/display.h"
 #include "timing/sustain.h"
-#include "verify/stream_check.h"
+#include "verify/verify.h"
 
 typedef struct sweep {
     gpu *gpu;

@@ -3,7 +3,7 @@
 #include "diagnosis/experiments.h"
 #include "gpu/blas.h"
 #include "timing/measure.h"
-#include "verify/stream_check.h"
+#include "verify/verify.h"
 
 enum { THOROUGH_REPEATS = 20 };
 

@@ -1,4 +1,5 @@
-#include "user/report.h"
+/* What a user is told about a kernel of their own. */
+#include "user/user_kernels.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

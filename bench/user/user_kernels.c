@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "report/display.h"
-#include "user/report.h"
 #include "user/serve.h"
 
 typedef struct supervisor {

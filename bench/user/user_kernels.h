@@ -25,3 +25,9 @@ bool any_is_flawed(const user_kernel *user, int count);
 int code_of_check(const user_kernel *user, int count);
 
 void free_user_kernels(const user_kernel *user, int count);
+
+/* That it is right, or what is wrong, with the evidence and a command that repeats it. */
+void print_test_result(const user_kernel *k, const options *chosen);
+
+/* After a sweep's table: what it uses of the GPU, and where it stands among the rows' rungs. */
+void print_ranking(const user_kernel *k, const run_facts *run, const row *rows, int count);

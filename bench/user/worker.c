@@ -68,12 +68,7 @@ bool worker_send(const worker *w, const void *data, size_t bytes) {
 }
 
 bool worker_read(const worker *w, void *data, size_t bytes) {
-    for (size_t done = 0; done < bytes;) {
-        const ssize_t got = recv(w->socket, (char *)data + done, bytes - done, 0);
-        if (got <= 0) return false;
-        done += got;
-    }
-    return true;
+    return recv(w->socket, data, bytes, MSG_WAITALL) == (ssize_t)bytes;
 }
 
 static void describe_crash(int status, bool in_call, diagnosis *d) {

@@ -1,4 +1,5 @@
-#include "verify/stream_check.h"
+/* Work on another stream would escape the timing events, and be timed as almost nothing. */
+#include "verify/verify.h"
 
 #include <time.h>
 

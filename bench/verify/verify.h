@@ -1,5 +1,6 @@
 /* Deciding whether a candidate's result is right. */
 #pragma once
+#include "gpu/blocking_kernel.h"
 #include "gpu/candidate.h"
 
 /* What a call did on the problem's own input. A figure that was not measured is NaN. */
@@ -41,5 +42,9 @@ void verify_on_new_input(gpu *g, device_operands *d, const candidate *who, verdi
 /* Checks that on the inputs already in the operands, every candidate gives exactly the answer. */
 void verify_answer(gpu *g, const device_operands *d, const formula *answer,
                    const candidate *candidates, int count, verdict *verdicts);
+
+/* Makes the verdict wrong if the candidate's work, on a problem of this size and routine, starts
+ * before the stream reaches it or ends after the stream has moved on. */
+void check_stream(gpu *g, blocker *held, const problem *like, const candidate *who, verdict *v);
 
 void skip_all(const message *why, int count, verdict *verdicts);

@@ -1,5 +1,5 @@
 /* The functions of cuBLAS that the drop-in stands in for, once a handle exists. */
-#include "cublas/serve.h"
+#include "cublas/handles.h"
 
 /* Declares `state` for the handle, and returns early unless its cuBLAS has the function `name`. */
 #define FIND_STATE(name)                                                                           \
@@ -18,6 +18,7 @@
 
 /* Every form gives these arguments the same names. */
 #define GEMM_ARGUMENTS OP(transa), OP(transb), m, n, k, alpha, A, lda, B, ldb, beta, C, ldc
+#define GEMV_ARGUMENTS OP(trans), RUNGS_OP_N, m, n, 1, alpha, A, lda, x, incx, beta, y, incy
 #define BATCH_ARGUMENTS batchCount, strideA, strideB, strideC
 #define TYPES .has_other_type = Atype != CUDA_R_32F || Btype != CUDA_R_32F || Ctype != CUDA_R_32F
 /* DEFAULT_TENSOR_OP only allows lower precision, which cuBLAS does not use for FP32 on Hopper. */
@@ -41,20 +42,7 @@ BOTH_FORMS(SGEMM, cublasSgemm_v2)
     cublasStatus_t name(cublasHandle_t handle, cublasOperation_t trans, size m, size n,            \
                         const float *alpha, const float *A, size lda, const float *x, size incx,   \
                         const float *beta, float *y, size incy) {                                  \
-        const product call = {.is_sgemv = true,                                                    \
-                              .transa = OP(trans),                                                 \
-                              .m = m,                                                              \
-                              .n = n,                                                              \
-                              .k = 1,                                                              \
-                              .alpha = alpha,                                                      \
-                              .a = A,                                                              \
-                              .lda = lda,                                                          \
-                              .b = x,                                                              \
-                              .ldb = incx,                                                         \
-                              .beta = beta,                                                        \
-                              .c = y,                                                              \
-                              .ldc = incy,                                                         \
-                              .batch = 1};                                                         \
+        const product call = {GEMV_ARGUMENTS, .batch = 1, .is_sgemv = true};                       \
         SERVE_OR_PASS(name, trans, m, n, alpha, A, lda, x, incx, beta, y, incy);                   \
     }
 BOTH_FORMS(SGEMV, cublasSgemv_v2)

@@ -22,3 +22,6 @@ handle_state *state_of(cublasHandle_t handle, const void *caller);
 
 /* Waits for the products that are using its workspaces, and frees those too. */
 void destroy_state(handle_state *state);
+
+/* Runs the product on Rungs, and sets *status to what to return. False if cuBLAS must do it. */
+bool serve(handle_state *state, const product *call, cublasStatus_t *status);

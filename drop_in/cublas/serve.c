@@ -1,4 +1,5 @@
-#include "cublas/serve.h"
+/* Whether a call and its handle's settings let Rungs take it. */
+#include "cublas/handles.h"
 
 #include "core/settings.h"
 

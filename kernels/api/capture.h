@@ -16,3 +16,10 @@ cudaError_t rungs_query_capture(cudaStream_t stream, rungs_capture *capture);
  * true. It may leave out distant ones. */
 void rungs_search_ancestors(const rungs_capture *capture,
                             bool (*is_wanted)(cudaGraphNode_t node, void *state), void *state);
+
+/* While any stream is being captured, CUDA may refuse calls that manage memory or ask about events,
+ * and end that capture. Relaxing this thread's mode allows them. Returns the mode to go back to. */
+static inline enum cudaStreamCaptureMode swap_capture_mode(enum cudaStreamCaptureMode mode) {
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}

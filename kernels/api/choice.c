@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/math_class.h"
 #include "api/registry.h"
 
 const rungs_limits RUNGS_NO_LIMITS = {SIZE_MAX};

@@ -3,26 +3,19 @@
 /* A column-major matrix is its row-major transpose, and (A B)^T = B^T A^T. */
 rungs_arguments rungs_as_row_major(const rungs_arguments *call) {
     if (call->layout == RUNGS_ROW_MAJOR) return *call;
-    return (rungs_arguments){
-        .layout = RUNGS_ROW_MAJOR,
-        .transa = call->transb,
-        .transb = call->transa,
-        .m = call->n,
-        .n = call->m,
-        .k = call->k,
-        .alpha = call->alpha,
-        .beta = call->beta,
-        .a = call->b,
-        .b = call->a,
-        .c = call->c,
-        .lda = call->ldb,
-        .ldb = call->lda,
-        .ldc = call->ldc,
-        .batch = call->batch,
-        .stride_a = call->stride_b,
-        .stride_b = call->stride_a,
-        .stride_c = call->stride_c,
-    };
+    rungs_arguments swapped = *call;
+    swapped.layout = RUNGS_ROW_MAJOR;
+    swapped.m = call->n;
+    swapped.n = call->m;
+    swapped.transa = call->transb;
+    swapped.transb = call->transa;
+    swapped.a = call->b;
+    swapped.b = call->a;
+    swapped.lda = call->ldb;
+    swapped.ldb = call->lda;
+    swapped.stride_a = call->stride_b;
+    swapped.stride_b = call->stride_a;
+    return swapped;
 }
 
 /* A single element has no use for its increment, which may be anything. */

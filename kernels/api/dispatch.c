@@ -1,6 +1,6 @@
 #include "api/dispatch.h"
 
-#include "api/capture_mode.h"
+#include "api/capture.h"
 #include "api/chunks.h"
 #include "api/last_error.h"
 #include "api/registry.h"

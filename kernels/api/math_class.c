@@ -1,5 +1,4 @@
-#include "api/math_class.h"
-
+/* The math classes that a descriptor may name, and when the library may choose each. */
 #include <string.h>
 
 #include "api/gpu_query.h"

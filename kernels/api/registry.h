@@ -24,3 +24,7 @@ rungs_status rungs_find_kernel(const char *name, const rungs_kernel **kernel);
 
 /* Says what the GPU lacks, if it cannot run the kernel. */
 rungs_status rungs_check_gpu(const rungs_kernel *kernel, const rungs_gpu *gpu);
+
+/* Whether this automatic kernel may choose that kernel on this GPU, by their math classes. */
+bool rungs_may_choose(const rungs_kernel *automatic, const rungs_kernel *kernel,
+                      const rungs_gpu *gpu);

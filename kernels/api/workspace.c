@@ -1,6 +1,6 @@
 #include "api/workspace.h"
 
-#include "api/capture_mode.h"
+#include "api/capture.h"
 
 cudaError_t rungs_take_lease(rungs_workspace *from, size_t bytes, int device, cudaStream_t stream,
                              rungs_lease *lease) {

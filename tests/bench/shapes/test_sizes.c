@@ -44,11 +44,11 @@ static void test_examples(void) {
         {"1:2000000000:1", "limit of 10000"},
     };
     for (int i = 0; i < COUNT_OF(accepted); i++) {
-        EXPECT(parse_sizes(accepted[i][0], &sizes, &why), accepted[i][0]);
+        EXPECT(parse_sizes(accepted[i][0], ROUTINE_SGEMM, &sizes, &why), accepted[i][0]);
         EXPECT(strcmp(listing().text, accepted[i][1]) == 0, accepted[i][0]);
     }
     for (int i = 0; i < COUNT_OF(refused); i++) {
-        EXPECT(!parse_sizes(refused[i][0], &sizes, &why), refused[i][0]);
+        EXPECT(!parse_sizes(refused[i][0], ROUTINE_SGEMM, &sizes, &why), refused[i][0]);
         EXPECT_TEXT(why.text, refused[i][1]);
     }
 }
@@ -60,7 +60,7 @@ static void test_thousands(void) {
                                                {"8,192", "8,192", "8192"},
                                                {"1024,16,384", "16,384", "16384"}};
     for (int i = 0; i < COUNT_OF(ambiguous); i++) {
-        EXPECT(parse_sizes(ambiguous[i][0], &sizes, &why), why.text);
+        EXPECT(parse_sizes(ambiguous[i][0], ROUTINE_SGEMM, &sizes, &why), why.text);
         message both;
         explain(&both, "\"%s\" as separate sizes. If you mean %s,", ambiguous[i][1],
                 ambiguous[i][2]);
@@ -70,7 +70,8 @@ static void test_thousands(void) {
                                         "64x64x64,128x128x128",  "1,1760x8x8", "1024,128x8x8",
                                         "1,128:512:x2"};
     for (int i = 0; i < COUNT_OF(clear); i++)
-        EXPECT(parse_sizes(clear[i], &sizes, &why) && sizes.warning.text[0] == '\0', clear[i]);
+        EXPECT(parse_sizes(clear[i], ROUTINE_SGEMM, &sizes, &why) && sizes.warning.text[0] == '\0',
+               clear[i]);
 }
 
 /* Any text is either refused with a reason, or gives sizes that are in range and read back the
@@ -81,14 +82,16 @@ static void test_random_text(uint64_t *state) {
     for (int i = random_below(state, sizeof text); i-- > 0;)
         text[i] = alphabet[random_below(state, sizeof alphabet - 1)];
     why.text[0] = '\0';
-    if (!parse_sizes(text, &sizes, &why)) {
+    if (!parse_sizes(text, ROUTINE_SGEMM, &sizes, &why)) {
         EXPECT_TEXT(why.text, "--sizes: ");
         return;
     }
     EXPECT(sizes.count > 0 && sizes.at[0].m > 0 && sizes.at[0].n > 0 && sizes.at[0].k > 0, text);
     if (sizes.count > 8) return;
     const message first = listing();
-    EXPECT(parse_sizes(first.text, &sizes, &why) && strcmp(listing().text, first.text) == 0, text);
+    EXPECT(parse_sizes(first.text, ROUTINE_SGEMM, &sizes, &why) &&
+               strcmp(listing().text, first.text) == 0,
+           text);
 }
 
 int main(void) {
