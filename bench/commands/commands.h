@@ -8,7 +8,7 @@ struct user_kernel;
 /* Also `accuracy`, which is a sweep with other defaults, briefer timing and its own table. The user
  * kernels have been timed already. */
 int command_sweep(gpu *g, const options *chosen, const candidate_list *kernels,
-                  const struct user_kernel *user, int user_count);
+                  const struct user_kernel *user);
 
 int command_check(gpu *g, const options *chosen, const candidate_list *kernels);
 

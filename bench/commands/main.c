@@ -34,7 +34,7 @@ static int open_gpu_and_run(const options *chosen, const candidate_list *kernels
     else if (chosen->command == COMMAND_ONCE)
         code = command_once(&g, chosen, kernels);
     else
-        code = command_sweep(&g, chosen, kernels, user, chosen->user_count);
+        code = command_sweep(&g, chosen, kernels, user);
     gpu_close(&g);
     return code;
 }
@@ -51,7 +51,7 @@ static bool can_write(const options *chosen) {
 }
 
 static int run_on_gpu(const options *chosen, const candidate_list *kernels) {
-    static user_kernel user[MAX_USER_FILES];
+    static user_kernel user[MAX_USER_FILES]; /* their rows last until the program ends */
     if (chosen->user_count == 0 || chosen->command == COMMAND_ONCE)
         return open_gpu_and_run(chosen, kernels, user);
     if (!can_write(chosen)) return EXIT_USAGE;
@@ -62,7 +62,6 @@ static int run_on_gpu(const options *chosen, const candidate_list *kernels) {
     } else if (code == EXIT_OK || user[0].row_count > 0) { /* Ctrl-C keeps what was timed */
         code = open_gpu_and_run(chosen, kernels, user);
     }
-    free_user_kernels(user, chosen->user_count);
     return interrupted() ? EXIT_INTERRUPTED : code;
 }
 

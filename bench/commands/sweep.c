@@ -12,7 +12,6 @@
 typedef struct sweep_log {
     const options *chosen;
     const user_kernel *user;
-    int user_count;
     candidate kernels[MAX_USER_FILES + MAX_CANDIDATES]; /* the user kernels first */
     int kernel_count;
     run_facts facts;
@@ -48,7 +47,7 @@ static bool record(void *context, const row *r) {
 }
 
 static bool record_user_rows(sweep_log *s) {
-    for (int i = 0; i < s->user_count; i++) {
+    for (int i = 0; i < s->chosen->user_count; i++) {
         for (int j = 0; j < s->user[i].row_count; j++) {
             row r = s->user[i].rows[j];
             r.who = &s->kernels[i];
@@ -74,8 +73,9 @@ static void print_rows(const sweep_log *s) {
         print_workload(s->chosen, s->kernels, s->kernel_count, s->rows, count);
     else
         print_table(s->rows, count);
-    for (int i = 0; i < s->user_count; i++) print_ranking(&s->user[i], &s->facts, s->rows, count);
-    if (s->user_count > 0) putchar('\n');
+    for (int i = 0; i < s->chosen->user_count; i++)
+        print_ranking(&s->user[i], &s->facts, s->rows, count);
+    if (s->chosen->user_count > 0) putchar('\n');
     if (s->out.rows > 0)
         printf("Wrote %d row%s to %s\n", s->out.rows, plural(s->out.rows), s->out.path);
     else if (!s->any_run)
@@ -100,8 +100,9 @@ static int report(const gpu *g, const sweep_log *s) {
 }
 
 int command_sweep(gpu *g, const options *chosen, const candidate_list *kernels,
-                  const user_kernel *user, int user_count) {
-    sweep_log s = {chosen, user, user_count, .any_fault = any_is_flawed(user, user_count)};
+                  const user_kernel *user) {
+    const int user_count = chosen->user_count;
+    sweep_log s = {chosen, user, .any_fault = any_is_flawed(user, user_count)};
     for (int i = 0; i < user_count; i++)
         s.kernels[s.kernel_count++] = (candidate){user[i].name, "", user[i].declared.math};
     for (int i = 0; i < kernels->count; i++) s.kernels[s.kernel_count++] = kernels->at[i];

@@ -70,6 +70,11 @@ bool explain(message *why, const char *format, ...) __attribute__((format(printf
 /* Prints one line to stderr, under the program's name. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Reads names between commas, in any letter case, into `picked` as indices among the known ones. A
+ * repeat counts once. Returns how many there are, or 0 if any is unknown. */
+int pick_names(const char *flag, const char *text, const char *const *known, int known_count,
+               int *picked, message *why);
+
 /* Never NULL: they end the program if the host has no memory left. */
 void *allocate_array(size_t count, size_t size);
 void *resize_array(void *array, size_t count, size_t size);

@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "core/names.h"
-
 const char *const input_names[DISTRIBUTIONS] = {
     "signed", "positive",  "normal", "log-normal", "softmax",   "graded", "graded-rows", "outlier",
     "sparse", "subnormal", "huge",   "non-finite", "scattered", "ramp",   "zeros"};

@@ -1,7 +1,8 @@
-#include "core/names.h"
-
+/* Reading a flag's list of names. */
 #include <string.h>
 #include <strings.h>
+
+#include "core/common.h"
 
 static int find(const char *const *known, int count, const char *name, size_t length) {
     for (int i = 0; i < count; i++)

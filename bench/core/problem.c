@@ -17,10 +17,6 @@ int problem_incy(const problem *p) {
     return p->routine == ROUTINE_SGEMV && p->incy != 0 ? p->incy : 1;
 }
 
-int64_t problem_calls(const problem *p) {
-    return p->calls != 0 ? p->calls : 1;
-}
-
 static storage vector_storage(int64_t elements, int64_t increment) {
     const int64_t ld = llabs(increment);
     return (storage){elements, 1, ld, 1, elements * ld, true, increment < 0};

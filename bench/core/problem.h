@@ -38,7 +38,6 @@ typedef struct storage {
 int problem_batch(const problem *p);
 int problem_incx(const problem *p);
 int problem_incy(const problem *p);
-int64_t problem_calls(const problem *p);
 
 storage problem_storage(const problem *p, matrix_role role);
 const char *layout_name(const problem *p);

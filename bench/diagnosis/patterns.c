@@ -1,7 +1,5 @@
 #include "diagnosis/patterns.h"
 
-#include <stdlib.h>
-
 /* With too few samples, a pattern could fit by chance. */
 enum { FEWEST_SAMPLES = 6, MOST_SAMPLES = 256 };
 

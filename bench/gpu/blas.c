@@ -79,10 +79,7 @@ static void wide_product(const gpu *g, const device_operands *d, bool absolute, 
     nvtxRangePop();
 }
 
-void compute_reference(const gpu *g, const device_operands *d) {
+void compute_reference(const gpu *g, const device_operands *d, bool with_magnitudes) {
     wide_product(g, d, false, d->wide[MATRIX_C]);
-}
-
-void compute_magnitudes(const gpu *g, const device_operands *d) {
-    wide_product(g, d, true, d->magnitudes);
+    if (with_magnitudes) wide_product(g, d, true, d->magnitudes);
 }

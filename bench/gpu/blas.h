@@ -5,8 +5,6 @@
 /* Queues cuBLAS's FP32 routine for the operands. Returns NULL, or why it was refused. */
 const char *blas_product(const gpu *g, const device_operands *d, cublasMath_t mode);
 
-/* From the matrices as they are now: alpha A B + beta C into wide[MATRIX_C]. */
-void compute_reference(const gpu *g, const device_operands *d);
-
-/* The same for |alpha||A||B| + |beta||C|, into magnitudes. */
-void compute_magnitudes(const gpu *g, const device_operands *d);
+/* From the matrices as they are now: alpha A B + beta C into wide[MATRIX_C], and if asked,
+ * |alpha||A||B| + |beta||C| into magnitudes. */
+void compute_reference(const gpu *g, const device_operands *d, bool with_magnitudes);

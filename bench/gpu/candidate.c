@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "core/names.h"
 #include "gpu/blas.h"
 
 static rungs_status queue_product(rungs_handle handle, const device_operands *d) {
@@ -38,12 +37,6 @@ static call_status run_library(const candidate *self, const gpu *g, const device
     return call_library(g, d);
 }
 
-static dispatch_info library_dispatch(const candidate *self, const gpu *g) {
-    const char *math = rungs_last_math(g->rungs);
-    return (dispatch_info){math != NULL ? math : self->math, rungs_last_kernel(g->rungs),
-                           rungs_last_plan(g->rungs)};
-}
-
 static const char *library_unsupported(const candidate *self, const problem *p) {
     (void)p;
     return rungs_check_support(self->name) == RUNGS_SUCCESS ? NULL : rungs_last_error();
@@ -69,41 +62,26 @@ candidate_list all_candidates(void) {
     for (int i = 0, rungs = 0; rungs_kernel_name(i) != NULL && i < MAX_CANDIDATES - 2; i++) {
         candidate *c = &all.at[all.count++];
         *c = (candidate){rungs_kernel_name(i), rungs_kernel_idea(i), rungs_kernel_math(i),
-                         run_library,          library_unsupported,  library_dispatch};
-        c->is_shaped = rungs_kernel_kind(i) == RUNGS_KIND_SHAPED;
-        c->rung = rungs_kernel_kind(i) == RUNGS_KIND_RUNG ? ++rungs : 0;
+                         run_library,          library_unsupported,  rungs_kernel_kind(i)};
+        if (c->kind == RUNGS_KIND_RUNG) c->rung = ++rungs;
     }
     all.at[all.count++] = baseline;
     all.at[all.count++] = cublas_tf32;
     return all;
 }
 
-static const candidate *find(const candidate_list *list, const char *name) {
-    for (int i = 0; i < list->count; i++)
-        if (strcasecmp(list->at[i].name, name) == 0) return &list->at[i];
-    return NULL;
-}
-
-static bool choose_named(const candidate_list *all, const char *names, candidate_list *chosen,
-                         message *why) {
-    const char *known[MAX_CANDIDATES];
-    int picked[MAX_CANDIDATES];
-    for (int i = 0; i < all->count; i++) known[i] = all->at[i].name;
-    chosen->count = pick_names("--kernels", names, known, all->count, picked, why);
-    for (int i = 0; i < chosen->count; i++) chosen->at[i] = all->at[picked[i]];
-    return chosen->count > 0;
-}
-
 void leave_out_shaped(candidate_list *list) {
     int kept = 0;
     for (int i = 0; i < list->count; i++)
-        if (!list->at[i].is_shaped) list->at[kept++] = list->at[i];
+        if (list->at[i].kind != RUNGS_KIND_SHAPED) list->at[kept++] = list->at[i];
     list->count = kept;
 }
 
 bool check_descriptors(const candidate_list *all, message *why) {
     for (const candidate *c = all->at; c < all->at + all->count; c++) {
-        if (find(all, c->name) != c)
+        const candidate *first = all->at;
+        while (strcasecmp(first->name, c->name) != 0) first++;
+        if (first != c)
             return explain(
                 why, "two kernels are named %s: change .name in the new one's descriptor", c->name);
         if (!is_math_class(c->math))
@@ -118,9 +96,15 @@ bool check_descriptors(const candidate_list *all, message *why) {
 bool choose_candidates(const char *names, candidate_list *chosen, message *why) {
     const candidate_list all = all_candidates();
     if (!check_descriptors(&all, why)) return false;
+    const char *known[MAX_CANDIDATES];
+    int picked[MAX_CANDIDATES];
     chosen->count = 0;
-    if (names != NULL) return choose_named(&all, names, chosen, why);
-    for (int i = 0; i < all.count; i++)
-        if (is_full_precision(all.at[i].math)) chosen->at[chosen->count++] = all.at[i];
-    return true;
+    for (int i = 0; i < all.count; i++) {
+        known[i] = all.at[i].name;
+        if (is_full_precision(all.at[i].math)) picked[chosen->count++] = i;
+    }
+    if (names != NULL)
+        chosen->count = pick_names("--kernels", names, known, all.count, picked, why);
+    for (int i = 0; i < chosen->count; i++) chosen->at[i] = all.at[picked[i]];
+    return chosen->count > 0;
 }

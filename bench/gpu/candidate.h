@@ -2,23 +2,15 @@
 #pragma once
 #include "gpu/device_operands.h"
 
-/* How a call was carried out. The plan lasts only until the next call. */
-typedef struct dispatch_info {
-    const char *math;          /* may be better than the candidate promises */
-    const char *kernel, *plan; /* the library's; NULL for anything else */
-} dispatch_info;
-
 typedef struct candidate {
     const char *name, *idea, *math;
     /* Queues the product on the GPU's stream. */
     call_status (*run)(const struct candidate *self, const gpu *g, const device_operands *d);
     /* NULL, or why it cannot run the problem on this GPU. May be left out. */
     const char *(*unsupported)(const struct candidate *self, const problem *p);
-    /* How its latest call ran. May be left out. */
-    dispatch_info (*last_dispatch)(const struct candidate *self, const gpu *g);
+    rungs_kind kind; /* RUNGS_KIND_NONE unless it is one of the library's kernels */
     const struct loaded_kernel *user; /* NULL unless it is a user's file */
     int rung;                         /* its number on the ladder, from 1; 0 if it is no rung */
-    bool is_shaped;
 } candidate;
 
 enum { MAX_CANDIDATES = 64 };

@@ -38,7 +38,7 @@ static void problem_cells(FILE *out, const problem *p) {
             "NT"[p->transb], p->size.m, p->size.n, p->size.k, input_names[p->input], p->alpha,
             p->beta, p->pad, p->offset, p->seed);
     fprintf(out, ",%s,%d,%d,%d,%" PRId64, routine_names[p->routine], problem_batch(p),
-            problem_incx(p), problem_incy(p), problem_calls(p));
+            problem_incx(p), problem_incy(p), p->calls);
 }
 
 void csv_problem_header(FILE *out) {

@@ -120,15 +120,12 @@ bool output_open(output *out, const char *path, const char *command_name, messag
     }
     if (out->file < 0) return cannot_write(out, why);
     out->pending = open_memstream(&out->pending_text, &out->pending_bytes);
-    if (out->pending == NULL) {
-        cannot_write(out, why);
-    } else if (protect_contents(out, why)) {
+    if (out->pending != NULL ? protect_contents(out, why) : cannot_write(out, why)) {
         csv_result_header(out->pending);
         return true;
-    } else {
-        fclose(out->pending);
-        free(out->pending_text);
     }
+    if (out->pending != NULL) fclose(out->pending);
+    free(out->pending_text);
     close(out->file);
     return false;
 }

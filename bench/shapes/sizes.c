@@ -4,30 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shapes/span.h"
+
 #define FORMS "N, MxNxK, FIRST:LAST:STEP or FIRST:LAST:xFACTOR"
 
 /* One item of the list, and how far it has been read. */
 typedef struct item {
-    const char *start, *at, *end;
+    const char *start;
+    span rest;
     bool is_sgemv;
     message *why;
 } item;
 
 static bool refuse(const item *it, const char *cause) {
-    const int length = it->end - it->start > 60 ? 60 : (int)(it->end - it->start);
+    const int length = it->rest.end - it->start > 60 ? 60 : (int)(it->rest.end - it->start);
     return explain(it->why, "--sizes: \"%.*s\" %s", length, it->start, cause);
 }
 
 static void skip_spaces(item *it) {
-    while (it->at < it->end && isspace((unsigned char)*it->at)) it->at++;
+    while (!is_empty(it->rest) && isspace((unsigned char)*it->rest.at)) it->rest.at++;
 }
 
 static bool take(item *it, const char *token) {
     skip_spaces(it);
-    const size_t length = strlen(token);
-    if ((size_t)(it->end - it->at) < length || memcmp(it->at, token, length) != 0) return false;
-    it->at += length;
-    return true;
+    return take_text(&it->rest, token);
 }
 
 static bool take_times(item *it) {
@@ -36,13 +36,13 @@ static bool take_times(item *it) {
 
 static bool take_number(item *it, int *number) {
     skip_spaces(it);
-    const char *first = it->at;
+    const char *first = it->rest.at;
     int64_t value = 0;
-    for (; it->at < it->end && isdigit((unsigned char)*it->at); it->at++)
-        if (value <= MAX_DIMENSION) value = value * 10 + (*it->at - '0');
-    if (it->at == first) return refuse(it, "is not " FORMS);
+    for (; starts_with_digit(it->rest); it->rest.at++)
+        if (value <= MAX_DIMENSION) value = value * 10 + (*it->rest.at - '0');
+    if (it->rest.at == first) return refuse(it, "is not " FORMS);
     /* Otherwise 4,096 would quietly be the two sizes 4 and 96. */
-    if (*first == '0' && it->at - first > 1)
+    if (*first == '0' && it->rest.at - first > 1)
         return refuse(it, "has a leading zero. Commas separate sizes: write 4096, not 4,096");
     if (value < 1 || value > MAX_DIMENSION)
         return refuse(it, "has a number outside 1 to 2000000000");
@@ -56,7 +56,7 @@ static bool expect(const item *it, bool found) {
 
 static bool at_end(item *it) {
     skip_spaces(it);
-    return expect(it, it->at == it->end);
+    return expect(it, is_empty(it->rest));
 }
 
 static bool add(const item *it, size_list *sizes, shape size) {
@@ -138,9 +138,9 @@ bool parse_sizes(const char *text, blas_routine routine, size_list *sizes, messa
     sizes->count = 0;
     sizes->warning = warn_of_thousands(text);
     for (;;) {
-        item it = {text, text, text + strcspn(text, ","), routine == ROUTINE_SGEMV, why};
+        item it = {text, {text, text + strcspn(text, ",")}, routine == ROUTINE_SGEMV, why};
         if (!parse_item(&it, sizes)) return false;
-        if (*it.end == '\0') return true;
-        text = it.end + 1;
+        if (*it.rest.end == '\0') return true;
+        text = it.rest.end + 1;
     }
 }

@@ -42,8 +42,7 @@ static void reference(void *context, const host_operands *h, double *values, dou
     probe_state *s = context;
     const size_t bytes = sizeof(double) * h->problem.size.m * h->problem.size.n;
     upload(s, h);
-    compute_reference(s->gpu, &s->operands);
-    compute_magnitudes(s->gpu, &s->operands);
+    compute_reference(s->gpu, &s->operands, true);
     gpu_copy(s->gpu, values, s->operands.wide[MATRIX_C], bytes);
     gpu_copy(s->gpu, magnitudes, s->operands.magnitudes, bytes);
 }

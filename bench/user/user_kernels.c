@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "report/display.h"
@@ -215,8 +214,4 @@ int code_of_check(const user_kernel *user, int count) {
     for (int i = 0; i < count; i++)
         if (user[i].tests.passed == 0) return EXIT_USAGE;
     return EXIT_OK;
-}
-
-void free_user_kernels(const user_kernel *user, int count) {
-    for (int i = 0; i < count; i++) free(user[i].rows);
 }

@@ -24,8 +24,6 @@ bool any_is_flawed(const user_kernel *user, int count);
 /* The exit code of `check`, which a kernel that could not be tried does not pass. */
 int code_of_check(const user_kernel *user, int count);
 
-void free_user_kernels(const user_kernel *user, int count);
-
 /* That it is right, or what is wrong, with the evidence and a command that repeats it. */
 void print_test_result(const user_kernel *k, const options *chosen);
 

@@ -86,20 +86,14 @@ static double share_recomputed(const gpu *g, const problem *p) {
 
 static void note_findings(const gpu *g, const device_operands *d, const check *c,
                           const candidate *who, const comparison *found, findings *f) {
-    const dispatch_info taken =
-        who->last_dispatch != NULL ? who->last_dispatch(who, g) : (dispatch_info){who->math};
-    f->chosen = taken.kernel;
-    snprintf(f->plan, sizeof f->plan, "%s", taken.plan != NULL ? taken.plan : "");
+    const bool in_library = who->kind != RUNGS_KIND_NONE;
+    f->chosen = in_library ? rungs_last_kernel(g->rungs) : NULL;
+    snprintf(f->plan, sizeof f->plan, "%s", in_library ? rungs_last_plan(g->rungs) : "");
     if (c->demand == DEMAND_EQUAL) return;
-    f->math = taken.math;
+    f->math = f->chosen != NULL ? rungs_last_math(g->rungs) : who->math;
     f->rms_error = relative_error(found);
     f->worst_error = worst_error(found);
     f->recomputed = has_guard(f->math) ? share_recomputed(g, &d->problem) : NAN;
-}
-
-static void forget_figures(findings *f) {
-    f->math = NULL;
-    f->rms_error = f->worst_error = f->recomputed = NAN;
 }
 
 /* Checks what a candidate has just left in the matrices, and restores any input that it spoiled. */
@@ -199,11 +193,14 @@ static void end(const gpu *g, int count, verdict *verdicts) {
 
 static void check_chosen_input(gpu *g, device_operands *d, const candidate *candidates, int count,
                                verdict *verdicts) {
-    for (int i = 0; i < count; i++) forget_figures(&verdicts[i].found);
+    for (int i = 0; i < count; i++) {
+        findings *f = &verdicts[i].found;
+        f->math = NULL;
+        f->rms_error = f->worst_error = f->recomputed = NAN;
+    }
     if (g->lost) return;
     fill_from_distribution(g, d, d->problem.input);
-    compute_reference(g, d);
-    compute_magnitudes(g, d);
+    compute_reference(g, d, true);
     run_check(g, d, &(check){"chosen input", DEMAND_BOUND}, candidates, count, verdicts);
 }
 
@@ -212,12 +209,11 @@ void verify(gpu *g, device_operands *d, const candidate *candidates, int count, 
     const problem given = d->problem;
     d->problem = exact_problem(&given);
     fill_with_integers(g, d);
-    compute_reference(g, d);
+    compute_reference(g, d, false);
     run_check(g, d, &(check){"exact integers", DEMAND_EQUAL}, candidates, count, verdicts);
     if (!g->lost) {
         fill_from_distribution(g, d, INPUT_SIGNED);
-        compute_reference(g, d);
-        compute_magnitudes(g, d);
+        compute_reference(g, d, true);
         run_check(g, d, &(check){"random input", DEMAND_BOUND_AND_RMS}, candidates, count,
                   verdicts);
     }
@@ -251,7 +247,7 @@ void verify_on_new_input(gpu *g, device_operands *d, const candidate *who, verdi
     d->problem = exact_problem(&given);
     d->problem.seed = ~given.seed;
     fill_with_integers(g, d);
-    compute_reference(g, d);
+    compute_reference(g, d, false);
     run_check(g, d, &(check){"new input after being timed", DEMAND_EQUAL}, who, 1, v);
     if (v->outcome != OUTCOME_OK) v->right_on_shape = false;
     d->problem = given;

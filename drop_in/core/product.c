@@ -30,18 +30,14 @@ static bool output_overlaps_input(const product *p) {
            may_overlap(c, matrices(p, p->b, p->transb, p->k, p->n, p->ldb, p->stride_b));
 }
 
-/* Rungs has been timed only on Hopper, and most of its lead there is from the FP64 tensor cores. */
-static rungs_status check_gpu(void) {
-    const rungs_status status = rungs_check_math("fp64-sum");
-    if (status != RUNGS_SUCCESS) note_error(rungs_last_error());
-    return status;
-}
-
 /* A cuBLAS handle stays on one device, so its suitability is settled once. Any other failure, such
  * as no memory to load a kernel into, may not last. */
 static dispatch_result open_rungs(backend *b) {
     if (b->rungs != NULL) return TAKEN;
-    const rungs_status status = b->gpu_is_unsuited ? RUNGS_UNSUPPORTED : check_gpu();
+    if (b->gpu_is_unsuited) return UNSUITED_GPU;
+    /* Rungs has been timed only on Hopper, where most of its lead is from the FP64 tensor cores. */
+    const rungs_status status = rungs_check_math("fp64-sum");
+    if (status != RUNGS_SUCCESS) note_error(rungs_last_error());
     b->gpu_is_unsuited = status == RUNGS_UNSUPPORTED || status == RUNGS_NO_GPU;
     if (b->gpu_is_unsuited) return UNSUITED_GPU;
     if (status != RUNGS_SUCCESS || rungs_create(&b->rungs) != RUNGS_SUCCESS) return NOT_LAUNCHED;

@@ -22,12 +22,8 @@ static const rungs_kernel *const kernels[] = {
     RUNGS_LADDER(ADDRESS) RUNGS_SHAPED(ADDRESS) & rungs_auto, &rungs_auto_fast};
 enum { KERNEL_COUNT = sizeof kernels / sizeof *kernels };
 
-static bool exists(int index) {
-    return index >= 0 && index < KERNEL_COUNT;
-}
-
 const rungs_kernel *rungs_kernel_at(int index) {
-    return exists(index) ? kernels[index] : NULL;
+    return index >= 0 && index < KERNEL_COUNT ? kernels[index] : NULL;
 }
 
 const rungs_kernel *rungs_last_resort(void) {
@@ -40,19 +36,19 @@ int rungs_ladder_size(void) {
 }
 
 const char *rungs_kernel_name(int index) {
-    return exists(index) ? kernels[index]->name : NULL;
+    return rungs_kernel_at(index) != NULL ? kernels[index]->name : NULL;
 }
 
 const char *rungs_kernel_idea(int index) {
-    return exists(index) ? kernels[index]->idea : NULL;
+    return rungs_kernel_at(index) != NULL ? kernels[index]->idea : NULL;
 }
 
 const char *rungs_kernel_math(int index) {
-    return exists(index) ? kernels[index]->math : NULL;
+    return rungs_kernel_at(index) != NULL ? kernels[index]->math : NULL;
 }
 
 rungs_kind rungs_kernel_kind(int index) {
-    if (!exists(index)) return RUNGS_KIND_NONE;
+    if (rungs_kernel_at(index) == NULL) return RUNGS_KIND_NONE;
     if (rungs_is_automatic(kernels[index])) return RUNGS_KIND_AUTOMATIC;
     return index < rungs_ladder_size() ? RUNGS_KIND_RUNG : RUNGS_KIND_SHAPED;
 }

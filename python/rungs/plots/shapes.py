@@ -75,10 +75,6 @@ def title_for(subject: str, panels: list[Panel]) -> str:
     return subject + cut * (len(panels) > MAX_PANELS)
 
 
-def styles_of(results: list[Result]) -> dict[str, Style]:
-    return kernel_styles(r.chosen for r in results)
-
-
 def mark_size(count: int) -> float:
     return min(max(55 / math.sqrt(count + 1), 1.8), 7)
 
@@ -162,7 +158,7 @@ def draw_speedups(axes: Axes, panel: Panel, styles: dict[str, Style]) -> None:
 
 
 def every_speedup(results: list[Result]) -> Figure:
-    panels, styles = panels_of(results), styles_of(results)
+    panels, styles = panels_of(results), kernel_styles(r.chosen for r in results)
     shown = panels[:MAX_PANELS]
     title = title_for("Every shape's speedup over cuBLAS (fp32)", panels)
     figure = new_figure(results, title, 1.1 + 2.9 * len(shown), 13)
@@ -200,7 +196,7 @@ def roofline_notes(results: list[Result], peaks: Peaks | None) -> list[str]:
 
 
 def roofline(results: list[Result]) -> Figure:
-    panels, styles = panels_of(results), styles_of(results)
+    panels, styles = panels_of(results), kernel_styles(r.chosen for r in results)
     shown = panels[:MAX_PANELS]
     of_cublas = baseline_tflops(results, lambda r: (r.problem, r.intensity))
     baseline = [(intensity, rate) for (_, intensity), rate in of_cublas.items()]

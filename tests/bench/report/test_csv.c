@@ -62,12 +62,13 @@ static void test_headers_from_spreadsheets(void) {
 int main(void) {
     test_only_results_are_recognised();
     test_headers_from_spreadsheets();
-    expect_problem((problem){{2, 3, 4}}, ",sgemm,1,1,1,1\n");
+    expect_problem((problem){{2, 3, 4}, .calls = 1}, ",sgemm,1,1,1,1\n");
     expect_problem(
         (problem){{2, 3, 4}, .routine = ROUTINE_BATCHED, .batch = 9, .calls = 5000000000},
         ",batched,9,1,1,5000000000\n");
-    expect_problem((problem){{2, 1, 4}, .routine = ROUTINE_SGEMV, .incx = -2, .incy = 3},
-                   ",sgemv,1,-2,3,1\n");
+    expect_problem(
+        (problem){{2, 1, 4}, .routine = ROUTINE_SGEMV, .incx = -2, .incy = 3, .calls = 1},
+        ",sgemv,1,-2,3,1\n");
     const problem many = {{2000, 3000, 4000}, .routine = ROUTINE_BATCHED, .batch = 1000000000};
     EXPECT(fabs(tflops(&many, 1e6) / 4.8e7 - 1) < 1e-12, "the whole batch counts");
     expect_cell("", "");

@@ -6,6 +6,7 @@
 #include "commands/commands.h"
 #include "expect.h"
 #include "flawed.h"
+#include "rungs_kernel.h"
 #include "timing/sustain.h"
 
 enum { MOST_ROWS = 4, LINE_BYTES = 1024 };
@@ -21,7 +22,7 @@ static int run_command(const char *word, const char *inputs, const candidate_lis
     const char *const argv[] = {"", "--sizes", "20", "--out", path, "--input", inputs, word};
     message why;
     MUST(!parse_options(COUNT_OF(argv), argv, &chosen, &why));
-    const int code = command_sweep(&g, &chosen, kernels, NULL, 0);
+    const int code = command_sweep(&g, &chosen, kernels, NULL);
 
     memset(lines, 0, sizeof lines);
     FILE *file = fopen(path, "r");
@@ -99,17 +100,32 @@ static void test_each_input_is_verified_apart(void) {
     EXPECT(run_command("accuracy", "subnormal", &one) == EXIT_WRONG, "only cuBLAS is excused");
 }
 
-static dispatch_info better_math(const candidate *self, const gpu *on) {
-    (void)self;
-    (void)on;
-    return (dispatch_info){"fp64-sum", "wide", "8x8 tiles, k whole"};
+static rungs_estimate two_slices(const rungs_problem *p, const rungs_gpu *on, bool workspace) {
+    (void)p, (void)on, (void)workspace;
+    return (rungs_estimate){1, {8, 8, 2}};
+}
+
+static cudaError_t launch_nothing(const rungs_problem *p, const rungs_gpu *on,
+                                  cudaStream_t stream) {
+    (void)p, (void)on, (void)stream;
+    return cudaSuccess;
+}
+
+/* The library notes its kernel and plan, and cuBLAS does the work. */
+static call_status run_wide(const candidate *self, const gpu *on, const device_operands *d) {
+    static const rungs_kernel wide = {"wide", .math = "fp64-sum", .estimate = two_slices,
+                                      .launch = launch_nothing};
+    MUST(rungs_set_descriptor(on->rungs, &wide));
+    MUST(call_library(on, d).outcome);
+    return baseline.run(self, on, d);
 }
 
 static void test_row_names_the_math_that_ran(void) {
-    const candidate_list kernels = {{{"chooser", "", "fp32", baseline.run, NULL, better_math}}, 1};
+    const candidate_list kernels = {
+        {{"chooser", "", "fp32", run_wide, .kind = RUNGS_KIND_AUTOMATIC}}, 1};
     EXPECT(sweep(&kernels) == EXIT_OK, "verified as fp32, which is all that it promises");
     EXPECT_TEXT(lines[1], ",chooser,fp64-sum,");
-    EXPECT_TEXT(lines[1], ",wide,\"8x8 tiles, k whole\",");
+    EXPECT_TEXT(lines[1], ",wide,\"8x8 tiles, k in 2 slices\",");
 }
 
 static struct {

@@ -147,7 +147,7 @@ static void expect_reference(const device_operands *d, int product) {
 static void test_reference_against_host_loop(const problem *p) {
     device_operands d = must_create(p);
     fill_from_distribution(&g, &d, p->input);
-    compute_reference(&g, &d);
+    compute_reference(&g, &d, false);
     for (int product = 0; product < problem_batch(p); product++) expect_reference(&d, product);
     device_operands_destroy(&d);
 }
