@@ -61,11 +61,19 @@ static inline const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
+/* As printf would write it, cut short if it does not fit. */
+message message_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Writes the message and returns false, for `return explain(why, ...)`. */
 bool explain(message *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Prints one line to stderr, under the program's name. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Reads names between commas, in any letter case, into `picked` as indices among the known ones. A
+ * repeat counts once. Returns how many there are, or 0 if any is unknown. */
+int pick_names(const char *flag, const char *text, const char *const *known, int known_count,
+               int *picked, message *why);
 
 /* Never NULL: they end the program if the host has no memory left. */
 void *allocate_array(size_t count, size_t size);

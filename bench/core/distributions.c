@@ -2,16 +2,14 @@
 
 #include <strings.h>
 
-#include "core/names.h"
-
 const char *const input_names[DISTRIBUTIONS] = {
     "signed", "positive",  "normal", "log-normal", "softmax",   "graded", "graded-rows", "outlier",
     "sparse", "subnormal", "huge",   "non-finite", "scattered", "ramp",   "zeros"};
 
 static distribution_list distributions_before(input_distribution end) {
     distribution_list distributions = {.count = 0};
-    for (input_distribution f = INPUT_SIGNED; f < end; f++)
-        distributions.at[distributions.count++] = f;
+    for (input_distribution d = INPUT_SIGNED; d < end; d++)
+        distributions.at[distributions.count++] = d;
     return distributions;
 }
 

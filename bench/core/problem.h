@@ -8,6 +8,7 @@ typedef struct shape {
 
 /* SGEMV is the product with n = 1: op(A) is m x k, x is B and y is C. */
 typedef enum blas_routine { ROUTINE_SGEMM, ROUTINE_BATCHED, ROUTINE_SGEMV } blas_routine;
+extern const char *const routine_names[ROUTINE_SGEMV + 1];
 
 typedef struct problem {
     shape size;
@@ -37,11 +38,9 @@ typedef struct storage {
 int problem_batch(const problem *p);
 int problem_incx(const problem *p);
 int problem_incy(const problem *p);
-int64_t problem_calls(const problem *p);
 
 storage problem_storage(const problem *p, matrix_role role);
 const char *layout_name(const problem *p);
-const char *routine_name(const problem *p);
 
 /* Of one call, with all of its batch. */
 double problem_flops(const problem *p);
@@ -55,8 +54,7 @@ message problem_and_input(const problem *p);
 /* The flags that make the same problem again. */
 message problem_flags(const problem *p);
 
-/* A seeded problem with dimensions up to `largest`, many of them on or beside a multiple of a tile.
- */
+/* Seeded, with dimensions up to `largest`, many of them on or beside a multiple of a tile. */
 problem random_problem(uint64_t *state, int largest);
 problem random_sgemv(uint64_t *state, int largest);
 problem random_batched(uint64_t *state, int largest, int largest_batch);

@@ -31,7 +31,8 @@ void host_operands_copy(const host_operands *to, const host_operands *from) {
                from->at[role].floats * sizeof(float));
 }
 
-static void fill(const host_operands *h, uint64_t state, int range) {
+void fill_at_random(const host_operands *h, uint64_t seed, int range) {
+    uint64_t state = scramble(seed);
     for (matrix_role role = MATRIX_A; role < MATRIX_ROLES; role++) {
         const matrix *x = &h->at[role];
         const float least = role == MATRIX_C ? 0.5f : 1;
@@ -44,14 +45,6 @@ static void fill(const host_operands *h, uint64_t state, int range) {
             }
         }
     }
-}
-
-void fill_integers(const host_operands *h, uint64_t seed) {
-    fill(h, scramble(seed), exact_range(h->problem.size.k));
-}
-
-void fill_fractions(const host_operands *h, uint64_t seed) {
-    fill(h, scramble(seed), 0);
 }
 
 void fill_elements(const matrix *x, float value) {
@@ -85,10 +78,8 @@ int64_t end_of_elements(const matrix *x) {
 
 message overrun_text(const matrix *x, int64_t distance, bool past_end) {
     const bool band_ended_first = distance + x->stored.ld > BAND_FLOATS;
-    message text;
-    explain(&text, "%s %" PRId64 " float%s %s", band_ended_first ? "at least" : "up to", distance,
-            plural(distance), past_end ? "past the end" : "before the start");
-    return text;
+    return message_of("%s %" PRId64 " float%s %s", band_ended_first ? "at least" : "up to",
+                      distance, plural(distance), past_end ? "past the end" : "before the start");
 }
 
 bool same_bits(const float *first, const float *second, int64_t count) {

@@ -34,13 +34,10 @@ versions installed_versions(void) {
 }
 
 message version_text(version v) {
-    message text;
-    explain(&text, "%d.%d.%d", v.major, v.minor, v.patch);
-    return text;
+    return message_of("%d.%d.%d", v.major, v.minor, v.patch);
 }
 
-/* Each of these can change cuBLAS's arithmetic or its workspace, with no sign of it in the calls.
- */
+/* Each of these can silently change cuBLAS's arithmetic or its workspace. */
 static void ignore_cublas_environment(void) {
     static const char *const names[] = {"NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_SINGLE_PRECISION",
                                         "CUBLAS_EMULATE_DOUBLE_PRECISION",

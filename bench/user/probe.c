@@ -3,7 +3,7 @@
 #include "diagnosis/experiments.h"
 #include "gpu/blas.h"
 #include "timing/measure.h"
-#include "verify/stream_check.h"
+#include "verify/verify.h"
 
 enum { THOROUGH_REPEATS = 20 };
 
@@ -33,8 +33,7 @@ static bool call(void *context, const host_operands *h, diagnosis *d) {
                      h->at[role].floats * sizeof(float));
         return true;
     }
-    verdict v = {made.outcome};
-    explain(&v.detail, "%s", made.reason);
+    const verdict v = {made.outcome, .detail = message_of("%s", made.reason)};
     diagnose_from_verdict(&v, s->gpu->lost, d);
     return false;
 }
@@ -43,8 +42,7 @@ static void reference(void *context, const host_operands *h, double *values, dou
     probe_state *s = context;
     const size_t bytes = sizeof(double) * h->problem.size.m * h->problem.size.n;
     upload(s, h);
-    compute_reference(s->gpu, &s->operands);
-    compute_magnitudes(s->gpu, &s->operands);
+    compute_reference(s->gpu, &s->operands, true);
     gpu_copy(s->gpu, values, s->operands.wide[MATRIX_C], bytes);
     gpu_copy(s->gpu, magnitudes, s->operands.magnitudes, bytes);
 }

@@ -24,11 +24,11 @@ static void expect_problem(problem p, const char *want) {
 }
 
 static void test_only_results_are_recognised(void) {
-    char own[1024] = "";
-    FILE *out = fmemopen(own, sizeof own, "w");
+    char header[1024] = "";
+    FILE *out = fmemopen(header, sizeof header, "w");
     csv_result_header(out);
     fclose(out);
-    EXPECT(csv_is_result(own), own);
+    EXPECT(csv_is_result(header), header);
     const char *const others[] = {"", "\"", "m,n,k\n1,2,3\n", "__global__ void f() {}\n",
                                   "My notes\ngpu,kernel,math,m,n,k,outcome,tflops,speedup\n"};
     for (int i = 0; i < COUNT_OF(others); i++) EXPECT(!csv_is_result(others[i]), others[i]);
@@ -62,12 +62,13 @@ static void test_headers_from_spreadsheets(void) {
 int main(void) {
     test_only_results_are_recognised();
     test_headers_from_spreadsheets();
-    expect_problem((problem){{2, 3, 4}}, ",sgemm,1,1,1,1\n");
+    expect_problem((problem){{2, 3, 4}, .calls = 1}, ",sgemm,1,1,1,1\n");
     expect_problem(
         (problem){{2, 3, 4}, .routine = ROUTINE_BATCHED, .batch = 9, .calls = 5000000000},
         ",batched,9,1,1,5000000000\n");
-    expect_problem((problem){{2, 1, 4}, .routine = ROUTINE_SGEMV, .incx = -2, .incy = 3},
-                   ",sgemv,1,-2,3,1\n");
+    expect_problem(
+        (problem){{2, 1, 4}, .routine = ROUTINE_SGEMV, .incx = -2, .incy = 3, .calls = 1},
+        ",sgemv,1,-2,3,1\n");
     const problem many = {{2000, 3000, 4000}, .routine = ROUTINE_BATCHED, .batch = 1000000000};
     EXPECT(fabs(tflops(&many, 1e6) / 4.8e7 - 1) < 1e-12, "the whole batch counts");
     expect_cell("", "");
