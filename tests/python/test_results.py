@@ -58,13 +58,18 @@ class Reading(InFolder):
             (SAMPLE, "utf-16-le", "UTF-16 with no byte-order mark"),
             (SAMPLE, "utf-16-be", "UTF-16 with no byte-order mark"),
             (SAMPLE, "utf-32", "UTF-32"),
-            (SAMPLE.replace("tiled", "pav\u00e9"), "cp1252", "line 3: kernel is not UTF-8"),
+            (SAMPLE.replace("wrong", "wrong\u00a0"), "cp1252", "line 5: outcome is not UTF-8"),
             (SAMPLE.replace("4096", "4\u00a0096"), "cp1252", "line 4: m is not UTF-8"),
             (SAMPLE.replace("tflops", "tflops\u00a0"), "cp1252", "named tflops.*not UTF-8"),
             (LIST_SAMPLE.replace("calls", "calls\u00a0"), "cp1252", "calls is not UTF-8"),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(InputError, f"{cause}.*as UTF-8"):
                 self.read(text.encode(encoding))
+
+    def test_kernels_from_files_whose_names_are_not_utf_8(self):
+        text = SAMPLE.replace("naive", "pav\u00e9.cu").replace("tiled", "pav\u00e8.cu")
+        names = {result.kernel for result in self.read(text.encode("latin-1"))}
+        self.assertEqual(names, {r"pav\xe9.cu", r"pav\xe8.cu"})
 
     def test_errors(self):
         clean = self.read(ACCURACY_SAMPLE)

@@ -17,6 +17,7 @@ MAX_MAGNITUDE = 1e30  # beyond any measurement, and ratios of two stay finite
 DELIMITERS = ",;\t|"
 UNDECODED = re.compile("[\udc80-\udcff]")  # the bytes that were not UTF-8
 SAVE_AS_UTF_8 = "Save the file as UTF-8"
+QUOTE_FILE_NAMES = ("kernel", "detail", "command")  # the columns, where any byte may stand
 
 
 @dataclass(frozen=True)
@@ -161,8 +162,15 @@ def find_header(path: Path, lines: list[str], required: set[str]) -> tuple[int, 
     raise InputError(f"{path}: no column named {', '.join(sorted(fewest_missing))}{hint}")
 
 
+def escape_bytes(cell: str) -> str:
+    return cell.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def make_record(where: str, names: list[str], cells: list[str], delimiter: str) -> Record:
-    named = list(zip(names, cells, strict=False))
+    named = [
+        (name, escape_bytes(cell) if name in QUOTE_FILE_NAMES else cell)
+        for name, cell in zip(names, cells, strict=False)
+    ]
     last = dict(named)
     faults = {}
     for name, cell in named:
