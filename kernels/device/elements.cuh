@@ -52,5 +52,5 @@ __host__ __device__ inline bool rows_aligned(const float *first_row, int64_t ld)
 
 // Writes alpha acc + beta C to an element of C, if C has that element.
 __device__ inline void store(const rungs_problem &p, int row, int col, float acc) {
-    if (row < p.m && col < p.n) update(p, p.c + row * p.ldc + col, acc);
+    if (row < p.m && col < p.n) store_fp32(p, p.c + row * p.ldc + col, acc);
 }

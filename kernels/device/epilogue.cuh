@@ -15,6 +15,6 @@ __device__ inline float round_output(const rungs_problem &p, double acc, float o
     return float(READS_C ? fma((double)p.alpha, acc, (double)p.beta * old) : p.alpha * acc);
 }
 
-__device__ inline void update(const rungs_problem &p, float *c, float acc) {
+__device__ inline void store_fp32(const rungs_problem &p, float *c, float acc) {
     *c = p.beta == 0.0f ? fp32_output<false>(p, acc) : fp32_output(p, acc, *c);
 }

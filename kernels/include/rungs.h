@@ -200,7 +200,7 @@ RUNGS_API rungs_status rungs_math_setting(const char *name, rungs_math *setting)
 /* RUNGS_SUCCESS if the current GPU can run the named kernel. NULL asks for any kernel. */
 RUNGS_API rungs_status rungs_check_support(const char *name);
 
-/* RUNGS_SUCCESS if the library may choose the named math class on the current GPU, given its
+/* RUNGS_SUCCESS if the library may choose the named math class on the current GPU, under some
  * setting. RUNGS_UNSUPPORTED if the GPU is slow at that arithmetic, or runs no kernel with it. */
 RUNGS_API rungs_status rungs_check_math(const char *name);
 

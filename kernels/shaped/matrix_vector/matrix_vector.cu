@@ -97,7 +97,7 @@ __device__ void store_output(const Params &params, int output, int vector, float
     if (p.plan.slices > 1)
         split_k_partials(p, (int)blockIdx.z, (int)blockIdx.y)[row * p.n + col] = sum;
     else
-        update(p, c, sum);
+        store_fp32(p, c, sum);
 }
 
 // The grid is (outputs, slice, product). Without the bound of 2 blocks, the compiler saves
