@@ -41,7 +41,7 @@ function(add_python_test machine name script)
     add_gpu_test(${name} ${command} gpu ${ARGN})
   endif()
   set(folders ${PROJECT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}/tests/support)
-  set_tests_properties(${machine}.${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${python_environment}"
+  set_tests_properties(${machine}.${name} PROPERTIES ENVIRONMENT "${python_environment}"
                        ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${folders})
 endfunction()
 

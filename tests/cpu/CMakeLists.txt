@@ -28,7 +28,7 @@ function(rebuild_for_cpu original)
   set_source_files_properties(${device_code} PROPERTIES LANGUAGE CXX
     COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/cuda_runtime.h;-Wno-unknown-pragmas")
   add_library(${original}_cpu STATIC ${sources})
-  # This folder comes first, so that its device/ptx*.cuh hide the real ones.
+  # This folder comes first, so that the headers in its device/ hide the real ones.
   target_include_directories(${original}_cpu PUBLIC . $<TARGET_PROPERTY:${original},INTERFACE_INCLUDE_DIRECTORIES>
                              PRIVATE $<TARGET_PROPERTY:${original},INCLUDE_DIRECTORIES>)
   target_compile_definitions(${original}_cpu PRIVATE $<TARGET_PROPERTY:${original},COMPILE_DEFINITIONS>)

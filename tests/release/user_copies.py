@@ -5,7 +5,7 @@ import unittest
 
 from release import RELEASE
 
-from support import BUILD, InFolder, require_gpu
+from support import BUILD, InFolder, nvcc_command, require_gpu
 from user_files import compile_for_emulator, compile_for_gpu
 
 ON_GPU = sys.argv.pop(1) == "gpu"
@@ -28,9 +28,8 @@ class Copies(InFolder):
     @unittest.skipIf(ON_GPU, "the other test compiles them")
     def test_nvcc_compiles_them(self):
         """Only for the build's last architecture, which is quicker than for all."""
-        *words, last = (BUILD / "nvcc-command.txt").read_text().splitlines()
-        words = [word for word in words if not word.startswith("-gencode")]
-        self.write("nvcc-command.txt", "\n".join([*words, last, ""]))
+        nvcc, targets = nvcc_command()
+        self.write("nvcc-command.txt", "\n".join([*nvcc, targets[-1], ""]))
         for archive in BUILD.glob("*.a"):
             (self.folder / archive.name).symlink_to(archive)
         for library in compile_for_gpu(SOURCES, build=self.folder).values():

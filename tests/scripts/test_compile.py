@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from support import BUILD, ROOT, InCopy
+from support import BUILD, ROOT, InCopy, nvcc_command
 
 
 class UserKernel(InCopy):
@@ -18,9 +18,8 @@ class UserKernel(InCopy):
             (self.folder / name).symlink_to(BUILD / name.removeprefix("build/"))
         for name in ("bench", "kernels"):
             (self.folder / name).symlink_to(ROOT / name)
-        nvcc = (BUILD / "nvcc-command.txt").read_text().splitlines()
-        one_target = [word for word in nvcc if not word.startswith("-gencode")] + nvcc[-1:]
-        self.write("build/nvcc-command.txt", "\n".join(one_target))
+        nvcc, targets = nvcc_command()
+        self.write("build/nvcc-command.txt", "\n".join([*nvcc, targets[-1]]))
 
     def errors(self, *arguments, status, script="scripts/run"):
         return self.execute(script, *arguments, status=status, CUDA_VISIBLE_DEVICES="").stderr

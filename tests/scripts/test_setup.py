@@ -7,7 +7,7 @@ import signal
 import subprocess
 import unittest
 
-from support import BUILD, ROOT, InFolder
+from support import ROOT, InFolder, nvcc_command
 
 # A stand-in for pip. It installs a copy of wheel/, slowly if asked.
 PIP = """
@@ -208,8 +208,7 @@ class Toolkit(WithStandIns):
         self.assertEqual(len(self.fetches()), 1)
 
     def test_real_toolkit_must_get_as_far_as_machine_code(self):
-        words = (BUILD / "nvcc-command.txt").read_text().splitlines()
-        nvcc = shlex.join(word for word in words if not word.startswith("-gencode"))
+        nvcc = shlex.join(nvcc_command()[0])
         self.program("bin/nvcc", f'exec {nvcc} "$@"')
         self.assertEqual(self.choose().stderr, "")
         done = self.choose("export NVCC_APPEND_FLAGS=-Xptxas=--broken")

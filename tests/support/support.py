@@ -58,6 +58,13 @@ def require_gpu():
     return done.stdout
 
 
+def nvcc_command():
+    """How the build calls nvcc, and apart from that, its -gencode flags."""
+    words = (BUILD / "nvcc-command.txt").read_text().splitlines()
+    targets = [word for word in words if word.startswith("-gencode")]
+    return [word for word in words if word not in targets], targets
+
+
 def read_rows(path):
     with path.open(newline="") as file:
         return list(csv.DictReader(file))

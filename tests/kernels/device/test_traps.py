@@ -4,15 +4,14 @@ import re
 import subprocess
 import unittest
 
-from support import BUILD, ROOT
+from support import ROOT, nvcc_command
 
 KERNELS = ROOT / "kernels"
 
 
 def kernels_for_ampere(source):
     """Each kernel's name and PTX."""
-    words = (BUILD / "nvcc-command.txt").read_text().splitlines()
-    nvcc = [word for word in words if not word.startswith("-gencode")]
+    nvcc, _ = nvcc_command()
     flags = ["-std=c++17", "-ptx", "-arch=compute_80", f"-I{KERNELS}", f"-I{KERNELS}/include"]
     ptx = subprocess.check_output([*nvcc, *flags, source, "-o", "-"], text=True)
     return re.findall(r"\.entry (\w+)(.*?)^}", ptx, re.S | re.M)
