@@ -1,12 +1,12 @@
-/* Every plan that the cost model could give a kernel of shaped/, forced on it, against a host loop.
- * Left to the model, small test problems would reach only a few of them. */
+/* Every plan that the cost model could give a kernel, forced on it, against a host loop. Left to
+ * the model, small test problems would reach only a few of them. */
 #include <stdlib.h>
 
 #include "api/gpu_query.h"
 #include "api/registry.h"
 #include "cost/terms.h"
-#include "expect.h"
-#include "product_pair.h"
+#include "cost/tiles.h"
+#include "exact_products.h"
 #include "shaped/matrix_vector/plans.h"
 #include "shaped/medium_k/plans.h"
 #include "shaped/sliced/plans.h"
@@ -162,6 +162,22 @@ static void try_short_k(void) {
     }
 }
 
+/* Each tile of a persistent rung, with both edges, and more tiles than blocks. */
+static void try_tilings(const char *name) {
+    const rungs_model *model = rungs_model_at(index_of(name));
+    for (int variant = 0; variant < model->variants; variant++) {
+        const rungs_tiling *tile = rungs_tiling_at(model, variant);
+        for (int way = 0; way < 4; way++) {
+            const bool aligned = (way + way / 2 + variant) % 2;
+            const int edge = aligned ? 12 : 9;
+            problem p =
+                vary((shape){tile->rows + edge, tile->cols + edge, 60 + edge}, way, aligned);
+            p.batch = 1;
+            try_plan(name, &p, (rungs_plan){.variant = variant});
+        }
+    }
+}
+
 int main(void) {
     if (rungs_query_gpu(&card) != RUNGS_SUCCESS) {
         puts(rungs_last_error());
@@ -178,6 +194,9 @@ int main(void) {
     try_stream_k("stream-k-fp32", 2 * card.multiprocessors);
     for (int variant = 0; variant < RUNGS_MEDIUM_VARIANTS; variant++) try_medium_k(variant);
     try_short_k();
+    card.multiprocessors = 2;
+    try_tilings("warp-specialized");
+    try_tilings("fp64-mma");
     printf("%d plans ran, and %d were skipped for want of Hopper\n", tried, skipped);
     EXPECT(tried > 0 && (skipped == 0 || card.capability != 90), "Hopper runs every plan");
     return conclude();
