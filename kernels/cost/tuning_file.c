@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { VERSION = 1, MOST_LINE_BYTES = 300 };
-static const char FIRST_WORD[] = RUNGS_TUNING_WORD, BLANKS[] = " \t\r", BOM[] = "\xEF\xBB\xBF";
+static const char FIRST_WORD[] = RUNGS_TUNING_WORD, BLANKS[] = " \t", BOM[] = "\xEF\xBB\xBF";
 
 typedef struct name {
     char text[128];
@@ -214,9 +214,9 @@ static bool read_line(parser *p, char *line) {
 static bool read_lines(parser *p, const char *text, const char *end) {
     for (const char *next = text; text < end; text = next) {
         p->error->line++;
-        next = memchr(text, '\n', end - text);
-        const char *stop = next != NULL ? next : end;
-        next = stop + (stop < end);
+        const char *stop = text;
+        while (stop < end && *stop != '\n' && *stop != '\r') stop++;
+        next = stop + (stop < end) + (end - stop > 1 && stop[0] == '\r' && stop[1] == '\n');
         if (memchr(text, '\0', stop - text) != NULL)
             return refuse(p, "there is a NUL byte, as in UTF-16, but a tuning file is UTF-8 text");
         const char *comment = memchr(text, '#', stop - text);

@@ -61,7 +61,8 @@ static void expect_same(const char *saved, const char *clean) {
 }
 
 static void test_as_people_save_it(const char *text) {
-    static const char *const endings[] = {"\r\n", " \t\n", " # a = [b]\n", "\n\n  ", "\n#end\r\n"};
+    static const char *const endings[] = {"\r\n",         "\r",     " \t\n",
+                                          " # a = [b]\n", "\n\n  ", "\n#end\r\n"};
     char *saved = allocate_array(strlen(text) + 1, 12), *to = stpcpy(saved, "\xEF\xBB\xBF");
     for (const char *from = text; from[1] != '\0'; from++) { /* with no last newline */
         if (*from == '\n')
@@ -100,6 +101,7 @@ static void test_errors(void) {
         {"rungs-tuning 2\n?", "has version 2", 1},
         {"rungs-tuning 1\ncard = A\nend", "\"code = ...\" is missing", 3},
         {"rungs-tuning 1\ncode = 80", "like sm_80", 2},
+        {"rungs-tuning 1\r\n\r\rcode = 80", "like sm_80", 4},
         {"rungs-tuning 1\nsms = 99999999999", "a whole number", 2},
         {HEADER "sms = 1", "sms is given twice", 6},
         {HEADER "start_us = 1", "nothing about a card", 6},
