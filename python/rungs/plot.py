@@ -1,8 +1,9 @@
 """Draws sgemm-bench's CSV files.
 
 A sweep gives throughput, speedup and the ladder. A list of shapes gives every shape's speedup, and
-a roofline. `accuracy` gives error against k, and speed against error. Results from different cards,
-from different code, or under different conditions, get separate plots.
+a roofline. `accuracy` gives error against k, and speed against error. `counts` gives each kernel's
+memory accesses and instructions. Results from different cards, from different code, or under
+different conditions, get separate plots.
 """
 
 import argparse
@@ -13,10 +14,11 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from rungs import command
 from rungs.command import InputError
-from rungs.results.rows import Result, read_results
+from rungs.results.rows import CountsRow, Result, read_results
 
 COMMAND = os.environ.get("RUNGS_COMMAND", "plot")  # an install names it rungs-plot
 MAX_GROUPS = 32
@@ -24,6 +26,7 @@ MAX_OPTION_SETS, MAX_SIZES = 8, 20  # with more, a run is too large to draw size
 
 Key = tuple[str, ...]  # what a group's rows share
 Groups = dict[Key, list[Result]]
+Row = TypeVar("Row", Result, CountsRow)
 
 
 def timed_groups(results: list[Result], shared: Callable[[Result], Key]) -> Groups:
@@ -56,14 +59,21 @@ def split_by_chart(results: list[Result]) -> tuple[Groups, Groups]:
             as_list[key] = run
             by_size += run if is_small_grid(run) else []
     groups = timed_groups(by_size, lambda r: r.conditions)
-    if not groups and not as_list:
-        raise InputError("no row has the outcome ok, so there is no speed to draw")
     if (count := max(len(groups), len(as_list))) > MAX_GROUPS:
         raise InputError(f"{count} sets of card and conditions; the limit is {MAX_GROUPS}")
     return groups, as_list
 
 
-def with_suffixes(groups: Groups) -> Iterator[tuple[str, list[Result]]]:
+def split_by_shape(rows: list[CountsRow]) -> dict[Key, list[CountsRow]]:
+    groups: dict[Key, list[CountsRow]] = defaultdict(list)
+    for row in rows:
+        groups[(str(row.shape),)].append(row)
+    if len(groups) > MAX_GROUPS:
+        raise InputError(f"counts at {len(groups)} sizes; the limit is {MAX_GROUPS}")
+    return {key: group for key, group in groups.items() if any(row.counts for row in group)}
+
+
+def with_suffixes(groups: dict[Key, list[Row]]) -> Iterator[tuple[str, list[Row]]]:
     """Each group, with a suffix for its file names that tells it from the others."""
     uses: Counter[str] = Counter()
     for key, group in groups.items():
@@ -74,10 +84,17 @@ def with_suffixes(groups: Groups) -> Iterator[tuple[str, list[Result]]]:
 
 
 def plot(files: list[Path], folder: Path) -> None:
-    results = [result for path in files for result in read_results(path)]
+    rows = [row for path in files for row in read_results(path)]
+    results = [row for row in rows if isinstance(row, Result)]
     by_size, as_list = split_by_chart(results)
+    counted = split_by_shape([row for row in rows if isinstance(row, CountsRow)])
+    if not (by_size or as_list or counted):
+        missing = "is no speed" if results else "are no counts"
+        raise InputError(f"no row has the outcome ok, so there {missing} to draw")
     # Imported here, so that --help and a bad file do not wait for matplotlib.
-    from rungs.plots import accuracy, shapes, sweep
+    from matplotlib.figure import Figure
+
+    from rungs.plots import accuracy, counts, shapes, sweep
 
     drawings = [(suffix, group, shapes.CHARTS) for suffix, group in with_suffixes(as_list)]
     for suffix, group in with_suffixes(by_size):
@@ -86,13 +103,19 @@ def plot(files: list[Path], folder: Path) -> None:
 
     stem = files[0].stem if len(files) == 1 else "combined"
     folder.mkdir(parents=True, exist_ok=True)
+
+    def save(figure: Figure, ending: str) -> None:
+        path = folder / f"{stem}{ending}.png"
+        image = io.BytesIO()
+        figure.savefig(image, format="png")
+        command.write_file(path, image.getvalue())
+        print(f"Drew {path}")
+
     for suffix, group, chosen in drawings:
         for name, chart in chosen.items():
-            path = folder / f"{stem}{suffix}-{name}.png"
-            image = io.BytesIO()
-            chart(group).savefig(image, format="png")
-            command.write_file(path, image.getvalue())
-            print(f"Drew {path}")
+            save(chart(group), f"{suffix}-{name}")
+    for suffix, kernels in with_suffixes(counted):
+        save(counts.by_kernel(kernels), f"{suffix}-counts")
 
 
 def main() -> int:

@@ -6,6 +6,7 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
@@ -120,6 +121,10 @@ def shorten(name: str) -> str:
     return name if len(name) <= 48 else f"{name[:22]}\u2026{name[-25:]}"
 
 
+def file_label(path: Path) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def without_baseline(results: list[Result]) -> list[Result]:
     return [r for r in results if r.kernel != BASELINE]
 
@@ -157,7 +162,7 @@ def kernel_series(results: list[Result]) -> list[Series]:
     for r in results:
         source, line = "", LINE_STYLES[0]
         if r.kernel in repeated:
-            source = os.fsencode(r.source).decode(errors="backslashreplace")
+            source = file_label(r.source)
             line = LINE_STYLES[files.index(r.source) % len(LINE_STYLES)]
         fresh = Series(r.kernel, source, *styles[r.kernel], line, [])
         found.setdefault((r.kernel, source), fresh).results.append(r)
@@ -174,25 +179,23 @@ def headline_shape(results: list[Result]) -> Shape:
     return HEADLINE_SHAPE if HEADLINE_SHAPE in shapes else shapes[-1]
 
 
+def titled_figure(heading: str, height: float, width: float, footer: Sequence[str]) -> Figure:
+    figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
+    size = 14 * min(1, TITLE_CHARACTERS_AN_INCH * width / len(heading))
+    figure.suptitle(heading, x=0.01, ha="left", weight="bold", size=size)
+    figure.supxlabel("\n".join(footer), x=0.01, ha="left", size=9, color="#555555")
+    return figure
+
+
 def new_figure(
     results: list[Result], title: str, height: float, width: float = 10, notes: Sequence[str] = ()
 ) -> Figure:
     """Its footer holds the notes, and the conditions that all the results share."""
     kinds = {r.conditions for r in results}
     shared = [c for c in results[0].conditions if all(c in kind for kind in kinds)]
-    figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
     joint = "with" if results[0].older_code else "on"
     heading = f"{title} {joint} {shorten(results[0].card)}"
-    size = 14 * min(1, TITLE_CHARACTERS_AN_INCH * width / len(heading))
-    figure.suptitle(heading, x=0.01, ha="left", weight="bold", size=size)
-    figure.supxlabel(
-        "\n".join([*notes, textwrap.shorten(", ".join(shared), 130)]),
-        x=0.01,
-        ha="left",
-        size=9,
-        color="#555555",
-    )
-    return figure
+    return titled_figure(heading, height, width, [*notes, textwrap.shorten(", ".join(shared), 130)])
 
 
 def new_axes(figure: Figure, rows: int = 1, columns: int = 1, place: int = 1) -> Axes:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rungs.command import InputError
+from rungs.results.counts import has_counts
 from rungs.results.rows import REQUIRED, Problem, Result, read_error, read_result, read_rows
 from rungs.results.table import Record
 
@@ -164,6 +165,8 @@ Key = tuple[str, Problem]
 
 def read_file(path: Path) -> list[Row]:
     records, mark = read_rows(path, REQUIRED | TIMING_COLUMNS)
+    if any(map(has_counts, records)):
+        raise InputError(f"{path}: written by `sgemm-bench counts`, so it has no times to compare")
     return [read_row(record, path, mark) for record in records]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rungs.command import InputError
+from rungs.results.counts import COUNTS_REQUIRED, Counts, has_counts, read_counts
 from rungs.results.table import Record, decimal_mark, read_records
 
 REQUIRED = {"gpu", "kernel", "math", "m", "n", "k", "outcome", "tflops", "speedup"}
@@ -129,6 +130,15 @@ class Result:
         return 2 * m * n * k / (4 * (m * k + k * n + m * n * (1 + self.reads_c)))
 
 
+class CountsRow(NamedTuple):
+    source: Path
+    kernel: str
+    math: str
+    shape: Shape
+    outcome: str
+    counts: Counts | None  # only a verified kernel has them
+
+
 def read_number(record: Record, column: str, default: float) -> float:
     try:
         return float(record.text(column).replace(",", ".").replace("\u2212", "-") or default)
@@ -216,15 +226,35 @@ def read_recomputed(record: Record, mark: str) -> float:
     return share
 
 
-def read_result(record: Record, source: Path, mark: str) -> Result:
+def read_shape(record: Record) -> Shape:
+    return Shape(*(record.integer(column, 1, MAX_DIMENSION) for column in "mnk"))
+
+
+def read_outcome(record: Record, names: tuple[str, ...]) -> str:
+    """Also checks that the row is whole, and that the columns in `names` are not empty."""
     if record.ends_before("command"):  # it follows the figures, and is never empty
         raise InputError(f"{record.where}: the row is cut short")
     outcome = record.text("outcome").lower()
     if outcome not in OUTCOMES:
         raise record.refuse("outcome", f"one of {', '.join(OUTCOMES)}")
-    for column in ("gpu", "kernel", "math"):
+    for column in names:
         if not record.text(column):
             raise record.refuse(column, "a name")
+    return outcome
+
+
+def read_counts_row(record: Record, source: Path) -> CountsRow:
+    outcome = read_outcome(record, ("kernel", "math"))
+    if record.text("command").lower() != "counts":
+        raise record.refuse("command", "counts")
+    counts = read_counts(record) if outcome == "ok" else None
+    return CountsRow(
+        source, record.text("kernel"), record.text("math"), read_shape(record), outcome, counts
+    )
+
+
+def read_result(record: Record, source: Path, mark: str) -> Result:
+    outcome = read_outcome(record, ("gpu", "kernel", "math"))
     speed = None
     if outcome == "ok":
         speed = Speed(record.positive("tflops", mark), record.positive("speedup", mark))
@@ -234,7 +264,7 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
     is_accuracy = command == "accuracy"
     if is_accuracy and (missing := {"input", "rms_error"} - record.cells.keys()):
         raise InputError(f"{record.where}: no column named {', '.join(sorted(missing))}")
-    shape = Shape(*(record.integer(column, 1, MAX_DIMENSION) for column in "mnk"))
+    shape = read_shape(record)
     return Result(
         source,
         record.text("gpu"),
@@ -257,8 +287,9 @@ def read_result(record: Record, source: Path, mark: str) -> Result:
 
 
 def read_rows(path: Path, required: set[str]) -> tuple[list[Record], str]:
-    """The rows that are results, and their decimal mark."""
-    records = read_records(path, required, lambda r: r.cells.get("outcome", "").lower() in OUTCOMES)
+    """The rows that are results or counts, and their decimal mark."""
+    kinds = (required, COUNTS_REQUIRED)
+    records = read_records(path, kinds, lambda r: r.cells.get("outcome", "").lower() in OUTCOMES)
     # A row with no kernel and no outcome is a note or a total.
     records = [r for r in records if r.text("kernel") or r.text("outcome")]
     if not records:
@@ -266,6 +297,9 @@ def read_rows(path: Path, required: set[str]) -> tuple[list[Record], str]:
     return records, decimal_mark(r.text(column) for r in records for column in FIGURES)
 
 
-def read_results(path: Path) -> list[Result]:
+def read_results(path: Path) -> list[Result | CountsRow]:
     records, mark = read_rows(path, REQUIRED)
-    return [read_result(record, path, mark) for record in records]
+    return [
+        read_counts_row(record, path) if has_counts(record) else read_result(record, path, mark)
+        for record in records
+    ]

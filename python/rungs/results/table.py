@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -144,16 +144,16 @@ def as_names(cells: list[str]) -> list[str]:
     return ["_".join(cell.lower().split()) for cell in cells]
 
 
-def find_header(path: Path, lines: list[str], required: set[str]) -> tuple[int, str]:
+def find_header(path: Path, lines: list[str], kinds: Sequence[set[str]]) -> tuple[int, str]:
     """The header's index among the lines, and its delimiter."""
-    fewest_missing, nearest = required, ""
+    fewest_missing, nearest = kinds[0], ""
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
         for delimiter in DELIMITERS:
             try:
                 cells = cells_of(line, delimiter)
             except csv.Error as error:
                 raise InputError(f"{path}, line {index + 1}: not a CSV file ({error})") from error
-            missing = required - set(as_names(cells))
+            missing = min((required - set(as_names(cells)) for required in kinds), key=len)
             if not missing:
                 return index, delimiter
             if len(missing) < len(fewest_missing):
@@ -192,14 +192,21 @@ def records_above(path: Path, lines: list[str], delimiter: str) -> Iterator[Reco
             yield make_record(f"{path}, line {number}", as_names(names), cells, delimiter)
 
 
-def read_records(path: Path, required: set[str], is_row: Callable[[Record], bool]) -> list[Record]:
-    """`is_row` tells a title from a row that a sort or a paste has put above the header."""
+def read_records(
+    path: Path, kinds: Sequence[set[str]], is_row: Callable[[Record], bool]
+) -> list[Record]:
+    """`kinds` holds the columns that each kind of file must have.
+
+    `is_row` tells a title from a row that a sort or a paste has put above the header.
+    """
     lines = io.StringIO(read_text(path), newline=None).readlines()
-    start, delimiter = find_header(path, lines, required)
+    start, delimiter = find_header(path, lines, kinds)
     records = list(filter(is_row, records_above(path, lines[: start + 1], delimiter)))
     names: list[str] = []
     for where, cells in split(path, lines, start, delimiter):
-        if required <= set(as_names(cells)):  # the header, which joined files repeat
+        found = set(as_names(cells))
+        required = next((columns for columns in kinds if columns <= found), None)
+        if required:  # the header, which joined files repeat
             names = as_names(cells)
             if repeated := [name for name in required if names.count(name) > 1]:
                 raise InputError(f"{where}: two columns are named {min(repeated)}")
