@@ -1,0 +1,24 @@
+// Right, but finds an index with dp4a, an instruction that SGEMM has no use for.
+#include "../parts.cuh"
+
+constexpr int TILE = 16;
+
+__device__ int next(int q) {
+    asm("dp4a.s32.s32 %0, %1, %1, %0;" : "+r"(q) : "r"(1)); // here
+    return q;
+}
+
+__global__ void multiply(int m, int n, int k, float alpha, const float *a, const float *b,
+                         float beta, float *c) {
+    const int row = int(blockIdx.y * TILE + threadIdx.y);
+    const int col = int(blockIdx.x * TILE + threadIdx.x);
+    if (row >= m || col >= n) return;
+    float sum = 0;
+    for (int q = 0; q < k; q = next(q)) sum += a[row * k + q] * b[q * n + col];
+    store(c[row * n + col], alpha, sum, beta);
+}
+
+void sgemm(int m, int n, int k, float alpha, const float *a, const float *b, float beta, float *c) {
+    multiply<<<dim3(tiles(n, TILE), tiles(m, TILE)), dim3(TILE, TILE)>>>(m, n, k, alpha, a, b, beta,
+                                                                         c);
+}
