@@ -3,7 +3,7 @@
 #include "../parts.cuh"
 
 constexpr int TILE = 128, DEPTH = 64, THREADS = 256;
-constexpr int SHARED_BYTES = 2 * TILE * DEPTH * 4;
+constexpr int TILE_FLOATS = TILE * DEPTH, SHARED_BYTES = 2 * TILE_FLOATS * 4;
 
 __device__ float4 load4(const float *from) {
     return *reinterpret_cast<const float4 *>(from);
@@ -13,12 +13,12 @@ __global__ void __launch_bounds__(THREADS)
     multiply(int n, int k, float alpha, const float *__restrict__ a, const float *__restrict__ b,
              float beta, float *c) {
     extern __shared__ __align__(16) float shared[];
-    float *a_tile = shared, *b_tile = &shared[TILE * DEPTH];
+    float *a_tile = shared, *b_tile = &shared[TILE_FLOATS];
     const int thread = (int)threadIdx.x, y = thread / 16 * 8, x = thread % 16 * 8;
     const int row0 = (int)blockIdx.y * TILE, col0 = (int)blockIdx.x * TILE;
     float acc[8][8] = {};
     for (int q0 = 0; q0 < k; q0 += DEPTH) {
-        for (int i = 4 * thread; i < TILE * DEPTH; i += 4 * THREADS) {
+        for (int i = 4 * thread; i < TILE_FLOATS; i += 4 * THREADS) {
             const int row = i / DEPTH, q = i % DEPTH;
             const float4 four = load4(&a[(row0 + row) * k + q0 + q]);
             a_tile[q * TILE + row] = four.x;
