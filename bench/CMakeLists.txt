@@ -23,6 +23,19 @@ target_include_directories(rungs_plugin SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIR
 set_target_properties(rungs_plugin PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 add_dependencies(sgemm-bench rungs_plugin)
 
+# And what it links the file with for the CPU, in place of CUDA's runtime. A copy of split-mma needs
+# these two kernels as PTX that the interpreter can read.
+file(GLOB interpreter CONFIGURE_DEPENDS ptx/*/*.c)
+add_library(rungs_interpreter STATIC ${interpreter} core/common.c diagnosis/diagnosis.c
+                                     ../kernels/split/pack.cu ../kernels/split/repair.cu)
+target_include_directories(rungs_interpreter PRIVATE . ../kernels ../kernels/include)
+target_include_directories(rungs_interpreter SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_options(rungs_interpreter PRIVATE $<$<COMPILE_LANGUAGE:C>:-O3 -ffp-contract=off>
+                       $<$<COMPILE_LANGUAGE:CUDA>:--no-compress>)
+set_target_properties(rungs_interpreter PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden
+                      CUDA_ARCHITECTURES 80-virtual)
+add_dependencies(sgemm-bench rungs_interpreter)
+
 # And how it calls nvcc, a word to a line.
 set(nvcc ${CMAKE_CUDA_COMPILER})
 if(CMAKE_CUDA_HOST_COMPILER)

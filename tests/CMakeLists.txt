@@ -9,7 +9,7 @@ list(JOIN CUDAToolkit_INCLUDE_DIRS ":" headers)
 set(python_environment RUNGS_BUILD=${PROJECT_BINARY_DIR} RUNGS_CUDA_HEADERS=${headers})
 
 # CTest starts these first, so that no core is left to finish one alone.
-set(long_tests "^(host.(scripts|install|command_line|shapes)|cpu.(user_kernels|products.*|cases))$")
+set(long_tests "^(host.(scripts|install|interpreter|user_kernels|command_line|shapes)|cpu.(user_kernels|products.*|cases))$")
 
 function(add_timed_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -34,7 +34,7 @@ endfunction()
 function(add_python_test machine name script)
   set(command Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   if(machine STREQUAL host)
-    add_timed_test(host.${name} ${command})
+    add_timed_test(host.${name} ${command} ${ARGN})
   elseif(machine STREQUAL cpu)
     add_cpu_test(${name} "" ${command} cpu ${ARGN})
   else()

@@ -14,7 +14,7 @@ ORDERS = {
     "kernels": """include device device/sm80 device/sm90 cost split ladder
                   shaped/common shaped/* api""",
     "bench": """plugin core shapes options gpu verify timing report sweep
-                calibration diagnosis ptx user commands""",
+                calibration diagnosis ptx ptx/parser ptx/engine ptx/runtime user commands""",
     "drop_in": "core cublas",
     "python/rungs": "__init__.py command.py results plots .",
 }

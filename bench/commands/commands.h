@@ -1,4 +1,4 @@
-/* The subcommands that use the GPU. Each returns an exit code. */
+/* The subcommands that run kernels. Each returns an exit code. */
 #pragma once
 #include "gpu/candidate.h"
 #include "options/options.h"
@@ -11,6 +11,9 @@ int command_sweep(gpu *g, const options *chosen, const candidate_list *kernels,
                   const struct user_kernel *user);
 
 int command_check(gpu *g, const options *chosen, const candidate_list *kernels);
+
+/* The user kernels have been counted already. */
+int command_counts(const options *chosen, const struct user_kernel *user);
 
 /* A user's file runs in this very process, where a profiler or a debugger sees it. */
 int command_once(gpu *g, const options *chosen, const candidate_list *kernels);

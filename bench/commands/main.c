@@ -44,21 +44,33 @@ static bool can_write(const options *chosen) {
     output out;
     message why;
     if (chosen->command == COMMAND_CHECK) return true;
-    if (output_open(&out, chosen->out, "sweep", &why) && output_close(&out, false, &why))
-        return true;
+    const char *name = chosen->command == COMMAND_COUNTS ? "counts" : "sweep";
+    if (output_open(&out, chosen->out, name, &why) && output_close(&out, false, &why)) return true;
     complain("%s", why.text);
     return false;
 }
 
-static int run_on_gpu(const options *chosen, const candidate_list *kernels) {
+static bool any_lacks_gpu(const user_kernel *user, int count) {
+    for (int i = 0; i < count; i++)
+        if (user[i].lacks_gpu) return true;
+    return false;
+}
+
+static int run_kernels(const options *chosen, const candidate_list *kernels) {
     static user_kernel user[MAX_USER_FILES]; /* their rows last until the program ends */
-    if (chosen->user_count == 0 || chosen->command == COMMAND_ONCE)
+    const int count = chosen->user_count;
+    if (count == 0 || chosen->command == COMMAND_ONCE)
         return open_gpu_and_run(chosen, kernels, user);
     if (!can_write(chosen)) return EXIT_USAGE;
     catch_interrupts();
     int code = try_user_kernels(chosen, user);
     if (chosen->command == COMMAND_CHECK) {
-        if (code == EXIT_OK) code = code_of_check(user, chosen->user_count);
+        if (code == EXIT_OK) code = code_of_check(user, count);
+    } else if (chosen->command == COMMAND_COUNTS) {
+        if (code == EXIT_OK) code = command_counts(chosen, user);
+    } else if (any_lacks_gpu(user, count)) {
+        complain("nothing was timed, since that needs a GPU");
+        code = any_is_flawed(user, count) ? EXIT_WRONG : EXIT_NO_GPU;
     } else if (code == EXIT_OK || user[0].row_count > 0) { /* Ctrl-C keeps what was timed */
         code = open_gpu_and_run(chosen, kernels, user);
     }
@@ -88,7 +100,8 @@ static int run_command(int argc, char **argv, options *chosen) {
     case COMMAND_SWEEP:
     case COMMAND_ACCURACY:
     case COMMAND_CHECK:
-    case COMMAND_ONCE: return run_on_gpu(chosen, &kernels);
+    case COMMAND_COUNTS:
+    case COMMAND_ONCE: return run_kernels(chosen, &kernels);
     case COMMAND_INFO: return command_info(chosen);
     case COMMAND_CALIBRATE: return command_calibrate(chosen);
     case COMMAND_LIST: list_kernels(); break;

@@ -48,6 +48,11 @@ int command_once(gpu *g, const options *chosen, const candidate_list *kernels) {
     if (chosen->user_count == 0) return call_each(g, chosen, kernels);
     loaded_kernel user;
     message why;
+    if (is_for_interpreter(chosen->user_files[0])) {
+        complain("%s is compiled for the CPU interpreter, and once runs on the GPU",
+                 chosen->user_files[0]);
+        return EXIT_USAGE;
+    }
     if (!load_kernel(chosen->user_files[0], &user, &why)) {
         complain("%s", why.text);
         return EXIT_USAGE;

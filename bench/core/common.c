@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 const char *outcome_name(outcome value) {
@@ -28,6 +29,11 @@ bool explain(message *why, const char *format, ...) {
     return false;
 }
 
+bool ends_with(const char *word, const char *ending) {
+    const size_t length = strlen(word);
+    return length >= strlen(ending) && strcmp(word + length - strlen(ending), ending) == 0;
+}
+
 void complain(const char *format, ...) {
     fflush(stdout);
     fputs("sgemm-bench: ", stderr);
@@ -42,11 +48,18 @@ void *allocate_array(size_t count, size_t size) {
     return resize_array(NULL, count, size);
 }
 
-void *resize_array(void *array, size_t count, size_t size) {
-    void *resized = realloc(array, count * size);
-    if (resized != NULL) return resized;
+static void *or_exit(void *allocated) {
+    if (allocated != NULL) return allocated;
     complain("out of host memory");
     exit(EXIT_WRONG);
+}
+
+void *allocate_zeros(size_t count, size_t size) {
+    return or_exit(calloc(count, size));
+}
+
+void *resize_array(void *array, size_t count, size_t size) {
+    return or_exit(realloc(array, count * size));
 }
 
 double seconds_now(void) {

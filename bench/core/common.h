@@ -19,6 +19,7 @@ enum exit_code {
     EXIT_USAGE = 2,
     EXIT_NO_GPU = 3,       /* or no driver */
     EXIT_UNUSABLE_GPU = 4, /* there is a driver, but it or the GPU does not work */
+    EXIT_NO_VERDICT = 5,   /* the CPU interpreter cannot run a user's file */
     EXIT_INTERRUPTED = 130
 };
 
@@ -67,6 +68,8 @@ message message_of(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* Writes the message and returns false, for `return explain(why, ...)`. */
 bool explain(message *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+bool ends_with(const char *word, const char *ending);
+
 /* Prints one line to stderr, under the program's name. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -77,6 +80,7 @@ int pick_names(const char *flag, const char *text, const char *const *known, int
 
 /* Never NULL: they end the program if the host has no memory left. */
 void *allocate_array(size_t count, size_t size);
+void *allocate_zeros(size_t count, size_t size);
 void *resize_array(void *array, size_t count, size_t size);
 
 /* On a clock that never goes back. */

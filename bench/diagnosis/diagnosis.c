@@ -76,11 +76,30 @@ void diagnose_refusal(diagnosis *d, const char *reason) {
     diagnose(d, FLAW_REFUSED, -1, "the launcher failed: %s", reason);
 }
 
+const char ADVICE_ON_ALIGNMENT[] =
+    "A float4 must start on a multiple of 16 bytes, which a row does "
+    "only if the rows are a multiple of 4 floats long.";
+
 void diagnose_fault(diagnosis *d, const char *reason) {
     diagnose(d, FLAW_FAULT, 0, "it faulted on the GPU: %s", reason);
-    if (strstr(reason, "misaligned") != NULL)
-        explain(&d->advice, "A float4 must start on a multiple of 16 bytes, which a row does only "
-                            "if the rows are a multiple of 4 floats long.");
-    else
-        explain(&d->advice, "compute-sanitizer finds the line: see docs/your-kernel.md.");
+    explain(&d->advice, "%s",
+            strstr(reason, "misaligned") != NULL
+                ? ADVICE_ON_ALIGNMENT
+                : "compute-sanitizer finds the line: see docs/your-kernel.md.");
+}
+
+void diagnose_slowness(diagnosis *d, double time_limit) {
+    diagnose(d, FLAW_TOO_SLOW, 0, "a call ran over the time limit of %g s", time_limit);
+    explain(&d->advice, "If it is only slow, raise the limit with --time-limit SECONDS.");
+}
+
+void diagnose_stream(diagnosis *d, const char *facts, bool takes_stream) {
+    diagnose(d, FLAW_STREAM, 0, "it works on a stream of its own, where it cannot be timed");
+    explain(&d->facts, "%s", facts);
+    explain(&d->advice, "Launch on %s, or make it and yours wait for each other with events.",
+            takes_stream ? "the stream that the launcher is given" : "the default stream");
+}
+
+void append_site(diagnosis *d, const site *s) {
+    if (d->site_count < COUNT_OF(d->sites)) d->sites[d->site_count++] = *s;
 }

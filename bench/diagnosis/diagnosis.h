@@ -6,13 +6,20 @@
 
 typedef enum flaw {
     FLAW_NONE,
-    FLAW_NOT_TRIED, /* the problem is not for this kernel, or does not fit */
+    FLAW_UNSUPPORTED, /* the interpreter reached something that it cannot run */
+    FLAW_NOT_TRIED,   /* the problem is not for this kernel, or does not fit */
     /* The call did not complete. */
     FLAW_REFUSED,
     FLAW_FAULT,
     FLAW_CRASH,
     FLAW_TOO_SLOW,
-    /* It did, and was wrong. */
+    /* It broke one of CUDA's rules, whatever the result. Only the interpreter sees these. */
+    FLAW_RACE,
+    FLAW_BARRIER,
+    FLAW_OUT_OF_BOUNDS,
+    FLAW_MISALIGNED,
+    FLAW_UNINITIALISED,
+    /* The call completed, and was wrong. */
     FLAW_WRITES_INPUT,
     FLAW_WRITES_OUTSIDE,
     FLAW_READS_OUTSIDE,
@@ -23,6 +30,7 @@ typedef enum flaw {
     FLAW_SCALARS,
     FLAW_TRANSPOSED,
     FLAW_PART_OF_K,
+    FLAW_WRONG_PRODUCTS,
     FLAW_PRECISION,
     FLAW_REPLAYS,
     FLAW_NONDETERMINISTIC,
@@ -37,6 +45,20 @@ typedef struct map_of_c {
     int line_count, block_rows, block_cols; /* no lines: there is no map */
 } map_of_c;
 
+/* The variants of FLAW_UNINITIALISED. */
+enum { UNSET_ELSEWHERE, UNSET_IN_SHARED_MEMORY };
+
+typedef struct source_line {
+    char file[1024];
+    int number; /* 0 if it is not known */
+} source_line;
+
+/* What a thread did on a line. In an inlined function, the caller is the line of the kernel. */
+typedef struct site {
+    source_line at, caller;
+    message what;
+} site;
+
 typedef struct diagnosis {
     flaw flaw;
     int variant;                    /* tells apart the different causes of one flaw */
@@ -44,10 +66,17 @@ typedef struct diagnosis {
     float alpha, beta; /* of the call that the facts are from; alpha is 0 if none is known */
     map_of_c map;
     launch_log launches;
+    site sites[2];
+    int site_count;
+    message products; /* those of one wrong output; may be empty */
 } diagnosis;
 
 static inline bool is_flawed(const diagnosis *d) {
     return d->flaw > FLAW_NOT_TRIED;
+}
+
+static inline bool breaks_a_rule(const diagnosis *d) {
+    return d->flaw > FLAW_TOO_SLOW && d->flaw < FLAW_WRITES_INPUT;
 }
 
 static inline outcome outcome_of(const diagnosis *d) {
@@ -63,3 +92,13 @@ void diagnose_refusal(diagnosis *d, const char *reason);
 
 /* For a kernel that ended CUDA's context. */
 void diagnose_fault(diagnosis *d, const char *reason);
+
+void diagnose_slowness(diagnosis *d, double time_limit);
+
+/* `facts` say how its work leaves the caller's stream. */
+void diagnose_stream(diagnosis *d, const char *facts, bool takes_stream);
+
+/* Unless there is no room for it. */
+void append_site(diagnosis *d, const site *s);
+
+extern const char ADVICE_ON_ALIGNMENT[];

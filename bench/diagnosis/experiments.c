@@ -201,18 +201,10 @@ static void run_experiments(experiment *e, int repeats) {
 }
 
 diagnosis diagnose_kernel(const kernel_under_test *who, const problem *p, int repeats) {
-    experiment e = {who, *p, {host_operands_create(p), host_operands_create(p)}};
-    checked_call *c = &e.call;
-    c->wanted = allocate_array(count_outputs(c), sizeof *c->wanted);
-    c->magnitudes = allocate_array(count_outputs(c), sizeof *c->magnitudes);
-    c->states = allocate_array(count_outputs(c), sizeof *c->states);
-    e.earlier_c = allocate_array(c->before.at[MATRIX_C].floats, sizeof *e.earlier_c);
+    experiment e = {who, *p, checked_call_create(p)};
+    e.earlier_c = allocate_array(e.call.before.at[MATRIX_C].floats, sizeof *e.earlier_c);
     run_experiments(&e, repeats);
     free(e.earlier_c);
-    free(c->states);
-    free(c->magnitudes);
-    free(c->wanted);
-    host_operands_destroy(&c->after);
-    host_operands_destroy(&c->before);
+    checked_call_destroy(&e.call);
     return e.d;
 }

@@ -4,9 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool fits_on_host(const problem *p) {
+double floats_on_host(const problem *p) {
     const double m = p->size.m, n = p->size.n, k = p->size.k;
-    return (m + p->pad) * (k + p->pad) + (k + p->pad) * (n + p->pad) + m * (n + p->pad) <= 0x1p26;
+    return (m + p->pad) * (k + p->pad) + (k + p->pad) * (n + p->pad) + m * (n + p->pad);
+}
+
+bool fits_on_host(const problem *p) {
+    return floats_on_host(p) <= 0x1p26;
 }
 
 host_operands host_operands_create(const problem *p) {
@@ -42,6 +46,26 @@ void fill_at_random(const host_operands *h, uint64_t seed, int range) {
                 const float size =
                     range > 0 ? least + (float)(bits / 2 % range) : (float)(bits >> 1) * 0x1p-24f;
                 x->data[outer * x->stored.ld + inner] = bits % 2 ? size : -size;
+            }
+        }
+    }
+}
+
+void multiply_on_host(const host_operands *h, double *values, double *magnitudes) {
+    const problem *p = &h->problem;
+    const matrix *b = &h->at[MATRIX_B];
+    const int64_t step = b->stored.by_rows ? 1 : b->stored.ld;
+    for (int row = 0; row < p->size.m; row++, values += p->size.n, magnitudes += p->size.n) {
+        for (int col = 0; col < p->size.n; col++) {
+            values[col] = p->beta == 0 ? 0 : (double)p->beta * *entry(&h->at[MATRIX_C], row, col);
+            magnitudes[col] = fabs(values[col]);
+        }
+        for (int q = 0; q < p->size.k; q++) {
+            const double scaled = (double)p->alpha * *entry(&h->at[MATRIX_A], row, q);
+            const float *of_b = entry(b, q, 0);
+            for (int col = 0; col < p->size.n; col++) {
+                values[col] += scaled * of_b[col * step];
+                magnitudes[col] += fabs(scaled * of_b[col * step]);
             }
         }
     }

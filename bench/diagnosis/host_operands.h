@@ -8,6 +8,8 @@ typedef struct host_operands {
     matrix at[MATRIX_ROLES];
 } host_operands;
 
+double floats_on_host(const problem *p);
+
 /* Whether there is any sense in copying the problem to the host, several times over. */
 bool fits_on_host(const problem *p);
 
@@ -23,6 +25,9 @@ static inline float *entry(const matrix *x, int64_t row, int64_t col) {
 /* Whole numbers up to `range` in A and B. C gets halves, so that an output that was left alone
  * cannot pass for one that was written. With a range of 0, all are uniform in [-1, 1). */
 void fill_at_random(const host_operands *h, uint64_t seed, int range);
+
+/* The result in FP64 and each output's magnitude, both dense. */
+void multiply_on_host(const host_operands *h, double *values, double *magnitudes);
 
 void fill_elements(const matrix *x, float value);
 

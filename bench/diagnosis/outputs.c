@@ -1,9 +1,26 @@
 #include "diagnosis/outputs.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char SYMBOLS[OUTPUT_STATES + 1] = ".xN-";
+
+checked_call checked_call_create(const problem *p) {
+    checked_call c = {host_operands_create(p), host_operands_create(p)};
+    c.wanted = allocate_array(count_outputs(&c), sizeof *c.wanted);
+    c.magnitudes = allocate_array(count_outputs(&c), sizeof *c.magnitudes);
+    c.states = allocate_array(count_outputs(&c), sizeof *c.states);
+    return c;
+}
+
+void checked_call_destroy(const checked_call *c) {
+    free(c->states);
+    free(c->magnitudes);
+    free(c->wanted);
+    host_operands_destroy(&c->after);
+    host_operands_destroy(&c->before);
+}
 
 void classify_outputs(checked_call *c, error_bound bound) {
     const shape size = c->before.problem.size;

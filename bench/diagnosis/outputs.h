@@ -20,6 +20,9 @@ typedef struct checked_call {
     int64_t counts[OUTPUT_STATES];
 } checked_call;
 
+checked_call checked_call_create(const problem *p);
+void checked_call_destroy(const checked_call *c);
+
 static inline int64_t count_outputs(const checked_call *c) {
     return (int64_t)c->before.problem.size.m * c->before.problem.size.n;
 }

@@ -102,13 +102,14 @@ static bool run_test(const test_runner *t, const probe *p, test_result *r) {
         minimize(t, &failed, &d, r);
         return false;
     }
-    if (r->passed == 0 || (d.flaw == FLAW_NONE && p->problem.routine == ROUTINE_SGEMM &&
-                           problem_flops(&p->problem) > problem_flops(&r->problem))) {
+    if (r->passed == 0 || d.flaw == FLAW_UNSUPPORTED ||
+        (d.flaw == FLAW_NONE && p->problem.routine == ROUTINE_SGEMM &&
+         problem_flops(&p->problem) > problem_flops(&r->problem))) {
         r->found = d;
         r->problem = p->problem;
     }
     r->passed += d.flaw == FLAW_NONE;
-    return true;
+    return !has_ended(r);
 }
 
 void test_one_problem(const test_runner *t, const problem *p, test_result *result) {
@@ -143,8 +144,8 @@ static int least_multiple(const test_runner *t, problem p) {
 
 static void suggest_constraint(const test_runner *t, new_feature feature, test_result *r) {
     const flaw found = r->found.flaw;
-    const bool is_about_shape =
-        found != FLAW_TOO_SLOW && found != FLAW_NONDETERMINISTIC && found != FLAW_PRECISION;
+    const bool is_about_shape = found != FLAW_TOO_SLOW && found != FLAW_NONDETERMINISTIC &&
+                                found != FLAW_RACE && found != FLAW_PRECISION;
     if (r->passed == 0 || !is_about_shape || !r->repeats) return;
     const shape size = r->problem.size;
     if (feature == RECTANGULAR && (size.m != size.n || size.n != size.k))
@@ -186,7 +187,7 @@ static bool run_fixed_tests(const test_runner *t, uint32_t seed, test_result *r)
         const problem p =
             fit_to_constraints(&t->constraints, (problem){f->size, true, .alpha = f->alpha,
                                                           .beta = f->beta, .seed = seed});
-        if (is_same_problem(&p, &previous) && !f->thorough) continue;
+        if (f->thorough ? t->is_interpreted : is_same_problem(&p, &previous)) continue;
         previous = p;
         if (run_test(t, &(probe){p, f->thorough}, r)) continue;
         if (is_flawed(&r->found)) suggest_constraint(t, f->feature, r);
@@ -201,7 +202,7 @@ test_result run_test_suite(const test_runner *t, uint32_t seed, int random_count
     uint64_t state = seed;
     for (int i = 0; i < random_count; i++) {
         const int largest = t->round_dim * 3 / 2;
-        const problem p = t->constraints.is_descriptor
+        const problem p = t->constraints.is_descriptor && !t->is_interpreted
                               ? random_of_any_routine(&state, i, largest, 10)
                               : random_problem(&state, largest);
         if (!run_test(t, &(probe){fit_to_constraints(&t->constraints, p)}, &result)) break;

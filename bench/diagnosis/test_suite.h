@@ -17,6 +17,8 @@ typedef struct test_runner {
     void *context;
     constraints constraints;
     int round_dim; /* a multiple of any likely tile */
+    /* Then only single products can run, and a large one would show no more races. */
+    bool is_interpreted;
 } test_runner;
 
 typedef struct test_result {
@@ -26,6 +28,15 @@ typedef struct test_result {
     bool repeats;      /* the failure was reproduced in a new process */
     message elsewhere; /* advice drawn from the shapes that passed; may be empty */
 } test_result;
+
+static inline bool is_right(const test_result *r) {
+    return r->found.flaw == FLAW_NONE && r->passed > 0;
+}
+
+/* A flaw ends the tests, and so does something that cannot be run. */
+static inline bool has_ended(const test_result *r) {
+    return is_flawed(&r->found) || r->found.flaw == FLAW_UNSUPPORTED;
+}
 
 /* From round squares to ragged, small and random problems, until one fails. */
 test_result run_test_suite(const test_runner *t, uint32_t seed, int random_count);

@@ -94,7 +94,9 @@ bool set_offset(const setting *s) {
     return read_int(s, 1024, &s->chosen->common.offset);
 }
 bool set_device(const setting *s) {
-    return read_int(s, 1023, &s->chosen->device);
+    s->chosen->on_cpu = strcasecmp(s->value, "cpu") == 0;
+    return s->chosen->on_cpu || read_int(s, 1023, &s->chosen->device) ||
+           refuse(s, "cpu, or a whole number from 0 to 1023");
 }
 bool set_random(const setting *s) {
     return read_int(s, 100000, &s->chosen->random_shapes);

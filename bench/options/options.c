@@ -50,13 +50,8 @@ static const flag flags[] = {
     {"--seconds", set_seconds, CALIBRATE},
 };
 
-static const char *const command_names[] = {"the sweep", "list",     "info",     "check",
-                                            "once",      "accuracy", "calibrate"};
-
-static bool ends_with(const char *word, const char *ending) {
-    const size_t length = strlen(word);
-    return length >= strlen(ending) && strcmp(word + length - strlen(ending), ending) == 0;
-}
+static const char *const command_names[] = {"the sweep", "list",     "info",      "check",
+                                            "once",      "accuracy", "calibrate", "counts"};
 
 static bool add_user_file(const char *word, options *chosen, message *why) {
     if (chosen->user_count == MAX_USER_FILES)
@@ -89,11 +84,11 @@ static bool parse_command(const char *word, options *chosen, message *why) {
                        command_names[chosen->command]);
     chosen->command = command_named(word);
     if (chosen->command != COMMAND_SWEEP) return true;
-    return explain(
-        why,
-        "\"%.60s\" is not a command (accuracy, calibrate, list, info, check or once) or a .cu "
-        "file. A flag's list takes commas, not spaces",
-        word);
+    return explain(why,
+                   "\"%.60s\" is not a command (accuracy, calibrate, list, info, check, counts or "
+                   "once) or a .cu "
+                   "file. A flag's list takes commas, not spaces",
+                   word);
 }
 
 static int find_flag(const char *word, size_t length) {
@@ -216,10 +211,17 @@ static bool resolve_problems(options *chosen, const bool *given, message *why) {
                    count_problems(chosen), MAX_PROBLEMS);
 }
 
-/* `check FILE` runs the test suite. With --sizes, it takes the problem flags of `once` instead. */
+bool only_checks_files(const options *chosen) {
+    return chosen->command == COMMAND_COUNTS ||
+           (chosen->command == COMMAND_CHECK && chosen->user_count > 0);
+}
+
+/* `check FILE` and `counts` run the test suite. With --sizes, they take the problem flags of `once`
+ * instead. */
 static bool applies(const flag *f, const options *chosen) {
-    if (chosen->command != COMMAND_CHECK || chosen->user_count == 0)
-        return f->commands & 1 << chosen->command;
+    if (!only_checks_files(chosen)) return f->commands & 1 << chosen->command;
+    if (chosen->command == COMMAND_COUNTS && (f->set == set_out || f->set == set_device))
+        return f->set == set_out;
     if (f->set == set_kernels || f->set == set_shapes || f->set == set_dry_run) return false;
     if (chosen->sizes_text != NULL) return f->commands & ONCE || f->set == set_time_limit;
     return f->commands & CHECK && f->set != set_input;
@@ -227,7 +229,7 @@ static bool applies(const flag *f, const options *chosen) {
 
 static bool check_flags_apply(const options *chosen, const bool *given, message *why) {
     const char *of_what = "";
-    if (chosen->command == COMMAND_CHECK && chosen->user_count > 0)
+    if (only_checks_files(chosen))
         of_what =
             chosen->sizes_text != NULL ? " of a file with --sizes" : " of a file without --sizes";
     for (int i = 0; i < COUNT_OF(flags); i++)
@@ -238,6 +240,12 @@ static bool check_flags_apply(const options *chosen, const bool *given, message 
 }
 
 static bool resolve_user_files(options *chosen, const bool *given, message *why) {
+    if (chosen->on_cpu && (chosen->command != COMMAND_CHECK || chosen->user_count == 0))
+        return explain(why,
+                       "--device cpu applies only to check of a .cu file: the CPU gives no times");
+    if (chosen->command == COMMAND_COUNTS) chosen->on_cpu = true;
+    if (chosen->command == COMMAND_COUNTS && chosen->user_count == 0)
+        return explain(why, "counts needs a .cu file, such as kernels/ladder/03_tiled.cu");
     if (chosen->user_count == 0)
         return !was_given(given, "--time-limit") ||
                explain(why, "--time-limit applies only to a .cu file of your own");

@@ -11,6 +11,7 @@ typedef enum command {
     COMMAND_ONCE,
     COMMAND_ACCURACY,
     COMMAND_CALIBRATE,
+    COMMAND_COUNTS,
     COMMAND_HELP,
     COMMAND_VERSION
 } command;
@@ -44,6 +45,7 @@ typedef struct options {
     problem common; /* all but the size, the batch, the transposes and the input */
     bool warm_cache, sustained, dry_run;
     int device;
+    bool on_cpu; /* users' files run on the interpreter alone */
     int random_shapes;
     float seconds;   /* of calibration; 0 for what suits the GPU */
     const char *out; /* NULL for a new file in runs/ */
@@ -65,6 +67,9 @@ extern const char usage[];
 /* Reads the shape files too. Whatever the result, free_options() releases them. */
 bool parse_options(int argc, const char *const *argv, options *chosen, message *why);
 void free_options(options *chosen);
+
+/* Whether users' files are tested, and nothing is timed. */
+bool only_checks_files(const options *chosen);
 
 /* Every size or shape with every batch, pair of transposes and input, which changes fastest. */
 int problem_count(const options *chosen);

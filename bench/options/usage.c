@@ -11,11 +11,13 @@ const char usage[] =
     "  list      show the kernels\n"
     "  info      show the GPU and the versions, and test that they work together\n"
     "  check     run the correctness cases over the kernels\n"
+    "  counts    check files on the CPU, and write a CSV of their memory traffic; needs no GPU\n"
     "  once      verify, then make one call in the NVTX range \"once\", for a profiler\n"
     "\n"
     "Files are kernels of your own: FILE.cu for scripts/run, which compiles each to the\n"
     "FILE.so that this program takes. They are checked, then timed beside the others, by\n"
     "default row-major at " USER_SIZES ". `check FILE` only checks, on --sizes if given.\n"
+    "With no GPU, they are checked on the CPU, by interpreting their PTX.\n"
     "\n"
     "Flags:\n"
     "  --kernels A,B     names from `list` (default: the ladder, the automatic two and cuBLAS;\n"
@@ -49,7 +51,7 @@ const char usage[] =
     "  --cache C         cold (default: flush L2 before each sample) or warm\n"
     "  --load L          burst (default: one call at a time) or sustained (calls back to\n"
     "                    back for 2 s, with a warm cache)\n"
-    "  --device N        which GPU (default 0)\n"
+    "  --device N        which GPU (default 0), or for `check FILE`, cpu\n"
     "  --out FILE        the CSV: a new file, or an earlier result, which stays in\n"
     "                    FILE.bak until the run ends well (default: a new file in runs/).\n"
     "                    For calibrate, which needs it, the tuning file\n"
@@ -61,4 +63,4 @@ const char usage[] =
     "\n"
     "Exit status: 0 all is well, 1 a kernel was wrong or failed, 2 bad arguments,\n"
     "shapes or output, or nothing could be run, 3 no GPU or driver, 4 a GPU or\n"
-    "driver that does not work, 130 interrupted.\n";
+    "driver that does not work, 5 the CPU cannot run a file, 130 interrupted.\n";

@@ -6,9 +6,6 @@
 
 #include "plugin.h"
 
-/* From the C++ library, whose header C cannot read. */
-char *demangle(const char *name, char *, size_t *, int *) __asm__("__cxa_demangle");
-
 launch_log plugin_launches;
 void (*plugin_before_exit)(void);
 

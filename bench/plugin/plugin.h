@@ -62,6 +62,11 @@ cudaError_t plugin_note_launch(const void *kernel, dim3 grid, dim3 block, size_t
                                cudaError_t error);
 void plugin_describe_launches(void);
 
+/* From the C++ library, whose header C cannot read. */
+#ifndef __cplusplus
+char *demangle(const char *name, char *, size_t *, int *) __asm__("__cxa_demangle");
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -50,6 +50,15 @@ void csv_problem(FILE *out, const problem *p) {
     fputc('\n', out);
 }
 
+void csv_counts_header(FILE *out) {
+    fputs("kernel,math,m,n,k,outcome,global_load_requests,global_load_sectors,"
+          "global_store_requests,global_store_sectors,ideal_sectors,shared_load_instructions,"
+          "shared_load_wavefronts,shared_store_instructions,shared_store_wavefronts,"
+          "ideal_wavefronts,global_bytes,shared_bytes,instructions,registers,spill_bytes,"
+          "rungs_version,command,detail\n",
+          out);
+}
+
 void csv_result_header(FILE *out) {
     fputs("gpu,kernel,math," PROBLEM_COLUMNS ",cache,load,outcome,"
           "median_us,tflops,cublas_us,speedup,spread,cublas_spread,samples,sm_mhz,timing,"
@@ -59,10 +68,7 @@ void csv_result_header(FILE *out) {
           out);
 }
 
-bool csv_is_result(const char *text) {
-    /* Those that python/rungs/results/rows.py cannot do without. */
-    static const char *const required[] = {"gpu", "kernel",  "math",   "m",      "n",
-                                           "k",   "outcome", "tflops", "speedup"};
+static bool has_columns(const char *text, const char *const *required, int count) {
     span start = span_of(text);
     take_text(&start, "\xEF\xBB\xBF");
     start.at += strspn(start.at, " \n");
@@ -71,10 +77,22 @@ bool csv_is_result(const char *text) {
     for (const char *delimiter = ",;\t"; *delimiter != '\0' && !found; delimiter++) {
         span rest = start;
         found = take_cells(&rest, *delimiter, names) == NULL;
-        for (int i = 0; i < COUNT_OF(required); i++) found = found && has_cell(names, required[i]);
+        for (int i = 0; i < count; i++) found = found && has_cell(names, required[i]);
     }
     free(names);
     return found;
+}
+
+bool csv_is_result(const char *text) {
+    /* Those that python/rungs/results/rows.py cannot do without. */
+    static const char *const required[] = {"gpu", "kernel",  "math",   "m",      "n",
+                                           "k",   "outcome", "tflops", "speedup"};
+    return has_columns(text, required, COUNT_OF(required));
+}
+
+bool csv_is_counts(const char *text) {
+    static const char *const required[] = {"kernel", "outcome", "global_load_sectors", "command"};
+    return has_columns(text, required, COUNT_OF(required));
 }
 
 static void timing_cells(FILE *out, const row *r) {

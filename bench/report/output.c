@@ -102,14 +102,18 @@ static bool protect_contents(output *out, message *why) {
     if (text == NULL)
         return explain(why, "--out replaces only a result file. %.200s: %.150s", out->path,
                        unread.text);
-    const bool is_blank = text[strspn(text, " \t\n")] == '\0', is_result = csv_is_result(text);
+    const bool is_blank = text[strspn(text, " \t\n")] == '\0',
+               is_result = (out->is_counts ? csv_is_counts : csv_is_result)(text);
     free(text);
     if (is_result) return back_up(out, facts.st_mode & 0666, why);
-    return is_blank || refuse(out, "does not start with a result's column names", why);
+    return is_blank || refuse(out,
+                              out->is_counts ? "does not start with the column names of counts"
+                                             : "does not start with a result's column names",
+                              why);
 }
 
 bool output_open(output *out, const char *path, const char *command_name, message *why) {
-    *out = (output){.file = -1};
+    *out = (output){.file = -1, .is_counts = strcmp(command_name, "counts") == 0};
     if (path == NULL) {
         create_in_runs(out, command_name);
     } else {
@@ -121,7 +125,7 @@ bool output_open(output *out, const char *path, const char *command_name, messag
     if (out->file < 0) return cannot_write(out, why);
     out->pending = open_memstream(&out->pending_text, &out->pending_bytes);
     if (out->pending != NULL ? protect_contents(out, why) : cannot_write(out, why)) {
-        csv_result_header(out->pending);
+        (out->is_counts ? csv_counts_header : csv_result_header)(out->pending);
         return true;
     }
     if (out->pending != NULL) fclose(out->pending);
@@ -153,11 +157,15 @@ static bool write_pending(output *out, message *why) {
     return fseek(out->pending, 0, SEEK_SET) == 0 || cannot_write(out, why);
 }
 
-bool output_row(output *out, const run_facts *run, const row *r, message *why) {
-    csv_result(out->pending, run, r);
+bool output_end_row(output *out, outcome of_row, message *why) {
     out->pending_rows++;
     const bool would_replace = out->backup[0] != '\0' && !out->replaced;
-    return (would_replace && !has_run(r->verdict.outcome)) || write_pending(out, why);
+    return (would_replace && !has_run(of_row)) || write_pending(out, why);
+}
+
+bool output_row(output *out, const run_facts *run, const row *r, message *why) {
+    csv_result(out->pending, run, r);
+    return output_end_row(out, r->verdict.outcome, why);
 }
 
 bool output_close(output *out, bool ended_well, message *why) {

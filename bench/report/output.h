@@ -10,6 +10,7 @@ typedef struct output {
     char path[PATH_MAX];
     char backup[PATH_MAX + 16]; /* empty if there were no earlier results */
     int file;
+    bool is_counts;  /* then it replaces only counts, and never times */
     bool created;    /* there was no earlier file */
     bool is_regular; /* and not a pipe, a terminal, or a log that the shell opened */
     FILE *pending;   /* the rows that are not in the file yet */
@@ -25,6 +26,9 @@ bool output_open(output *out, const char *path, const char *command_name, messag
 /* When this returns true, the row has left the process, unless it would replace earlier results
  * and no kernel has run yet. It then waits for the first row of one that has. */
 bool output_row(output *out, const run_facts *run, const row *r, message *why);
+
+/* The same, for a row that the caller has printed to `pending`. */
+bool output_end_row(output *out, outcome of_row, message *why);
 
 /* Deletes the backup if it is not needed, and otherwise tells the user of it. */
 bool output_close(output *out, bool ended_well, message *why);

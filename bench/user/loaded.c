@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "ptx/interpreter.h"
 #include "rungs_kernel.h"
 
 static call_status run_launcher(const loaded_kernel *k, const gpu *g, const device_operands *d) {
@@ -37,6 +38,10 @@ const char *file_name(const declaration *d) {
     return slash != NULL ? slash + 1 : d->source;
 }
 
+bool is_for_interpreter(const char *library) {
+    return ends_with(library, INTERPRETER_ENDING);
+}
+
 static bool open_library(const char *library, loaded_kernel *k, message *why) {
     dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL); /* for a file that calls the driver's API */
     char path[PATH_MAX + 2]; /* without a slash, it would be looked for among the system's */
@@ -55,7 +60,10 @@ static bool open_library(const char *library, loaded_kernel *k, message *why) {
         return explain(why, "%.200s was not made by this version of scripts/compile", library);
     describe(&k->plugin);
     k->descriptor = dlsym(opened, "rungs_own_descriptor");
-    return true;
+    k->interpreter = dlsym(opened, RUNGS_INTERPRETER_SYMBOL);
+    return (k->interpreter != NULL) == is_for_interpreter(library) ||
+           explain(why, "%.200s was renamed, or made by another version of scripts/compile",
+                   library);
 }
 
 static bool read_declaration(loaded_kernel *k, message *why) {

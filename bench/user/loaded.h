@@ -16,8 +16,13 @@ typedef struct loaded_kernel {
     declaration declared;
     plugin_info plugin;
     const struct rungs_kernel *descriptor; /* NULL for a plain launcher */
+    const struct interpreter *interpreter; /* NULL unless the library is the interpreter's */
     candidate candidate;                   /* it points here, so this must not move */
 } loaded_kernel;
+
+/* scripts/compile makes two libraries of a file: NAME.so for the GPU, and this beside it. */
+#define INTERPRETER_ENDING ".cpu.so"
+bool is_for_interpreter(const char *library);
 
 /* Runs the file's static constructors, but needs no GPU. It is never unloaded. */
 bool load_kernel(const char *library, loaded_kernel *k, message *why);

@@ -67,11 +67,7 @@ static void test_stream(gpu *g, const loaded_kernel *k, const problem *p, diagno
         diagnose_from_verdict(&v, g->lost, d);
         return;
     }
-    diagnose(d, FLAW_STREAM, 0, "it works on a stream of its own, where it cannot be timed");
-    d->facts = v.detail;
-    explain(&d->advice, "Launch on %s, or make it and yours wait for each other with events.",
-            k->declared.takes_stream ? "the stream that the launcher is given"
-                                     : "the default stream");
+    diagnose_stream(d, v.detail.text, k->declared.takes_stream);
 }
 
 diagnosis run_probe(gpu *g, const loaded_kernel *k, const probe *asked) {

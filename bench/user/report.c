@@ -2,42 +2,13 @@
 #include "user/user_kernels.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "report/display.h"
-
-enum { LABEL_WIDTH = 10, INDENT = 2 + LABEL_WIDTH + 1, TEXT_WIDTH = 100 - INDENT };
-
-/* Speeds within this factor of each other count as equal. */
-static const double SAME_SPEED = 1.05;
-
-static void print_label(const char *label) {
-    printf("  %-*s ", LABEL_WIDTH, label);
-}
-
-/* Wrapped between words, and at any newline. Nothing at all for an empty text. */
-__attribute__((format(printf, 2, 3))) static void print_item(const char *label, const char *format,
-                                                             ...) {
-    char whole[2 * sizeof(message)];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(whole, sizeof whole, format, values);
-    va_end(values);
-    for (const char *text = whole; *text != '\0'; label = "") {
-        int length = (int)strcspn(text, "\n");
-        if (length > TEXT_WIDTH) {
-            int space = TEXT_WIDTH;
-            while (space > 0 && text[space] != ' ') space--;
-            length = space > 0 ? space : (int)strcspn(text, " \n");
-        }
-        print_label(label);
-        printf("%.*s\n", length, text);
-        text += length + (text[length] != '\0');
-    }
-}
+#include "user/advice.h"
+#include "user/items.h"
 
 static message dimensions(const unsigned dims[3]) {
     if (dims[2] != 1) return message_of("dim3(%u, %u, %u)", dims[0], dims[1], dims[2]);
@@ -51,11 +22,13 @@ static void print_launch(const launch_record *r) {
                dimensions(r->block).text, shared.text);
 }
 
-static void print_resources(const launch_log *log) {
+/* With no GPU, they are what ptxas gives an A100. */
+static void print_resources(const launch_log *log, bool on_cpu) {
     for (const launch_record *r = log->at; r < log->at + log->count; r++) {
         print_launch(r);
         if (r->registers == 0) continue;
-        print_item("registers", "%d a thread", r->registers);
+        print_item("registers", "%d a thread%s", r->registers,
+                   on_cpu ? ", compiled for an A100" : "");
         print_item("shared", "%zu bytes a block", r->static_shared_bytes + r->dynamic_shared_bytes);
         if (r->local_bytes == 0)
             print_item("spills", "none");
@@ -130,7 +103,10 @@ static void print_repeat(const user_kernel *k, const options *chosen) {
     fputs(" check ", stdout);
     print_quoted(k->declared.source);
     print_flags(&k->tests.problem);
-    if (chosen->device != 0) printf(" --device %d", chosen->device);
+    if (k->is_from_cpu)
+        printf(" --device cpu");
+    else if (chosen->device != 0)
+        printf(" --device %d", chosen->device);
     if (chosen->time_limit != DEFAULT_TIME_LIMIT)
         printf(" --time-limit %s", shortest(chosen->time_limit).text);
     putchar('\n');
@@ -142,14 +118,24 @@ static void print_headline(const user_kernel *k) {
            d->finding.text);
 }
 
+static void print_sites(const diagnosis *d) {
+    for (const site *s = d->sites; s < d->sites + d->site_count; s++) {
+        print_source(&s->at, &s->caller);
+        print_item("", "%s", s->what.text);
+    }
+}
+
 static void print_flaw(const user_kernel *k, const options *chosen) {
     const test_result *t = &k->tests;
     const diagnosis *d = &t->found;
     print_headline(k);
     print_item("problem", "%s, alpha %g, beta %g", problem_title(&t->problem).text,
                t->problem.alpha, t->problem.beta);
+    if (k->is_from_cpu) print_item("run on", "the CPU, by interpreting its PTX");
     for (int i = 0; i < d->launches.count; i++) print_launch(&d->launches.at[i]);
+    print_sites(d);
     print_item("facts", "%s", d->facts.text);
+    print_item("products", "%s", d->products.text);
     print_map(&d->map);
     print_item("advice", "%s", d->advice.text);
     print_item(d->advice.text[0] == '\0' ? "advice" : "", "%s", t->elsewhere.text);
@@ -165,16 +151,44 @@ static const char *precision_note(const user_kernel *k) {
     return is_full_precision(k->declared.math) ? "" : ", a lower precision than FP32";
 }
 
+/* Beside the GPU's verdict that it is right. */
+static void print_second_pass(const test_result *on_cpu) {
+    const diagnosis *d = &on_cpu->found;
+    if (is_right(on_cpu)) {
+        print_item("on the CPU", "no race and no stray access, on %d problem%s", on_cpu->passed,
+                   plural(on_cpu->passed));
+        return;
+    }
+    print_item("on the CPU", "it has no verdict, so a race may have been missed: %s",
+               d->finding.text);
+    print_sites(d);
+}
+
+static void print_right(const user_kernel *k, const options *chosen) {
+    printf("\n%s is right on the %d problem%s tried%s, as %s%s\n", k->name, k->tests.passed,
+           plural(k->tests.passed), k->is_from_cpu ? " on the CPU" : "", k->declared.math,
+           precision_note(k));
+    if (!k->is_from_cpu) print_second_pass(&k->on_cpu);
+    /* A sweep has these after its table. */
+    if (chosen->command == COMMAND_COUNTS || (chosen->command != COMMAND_CHECK && !k->is_from_cpu))
+        return;
+    print_resources(&k->tests.found.launches, k->is_from_cpu);
+    if (k->has_profile) print_advice(&k->profile, &k->profiled);
+}
+
 void print_test_result(const user_kernel *k, const options *chosen) {
+    const diagnosis *d = &k->tests.found;
     clear_progress();
-    if (is_flawed(&k->tests.found)) {
+    if (is_flawed(d)) {
         print_flaw(k, chosen);
+    } else if (d->flaw == FLAW_UNSUPPORTED) {
+        printf("\n%s has no verdict: %s\n", k->name, d->finding.text);
+        print_sites(d);
+        print_item("advice", "Check it on a GPU.");
     } else if (k->tests.passed == 0) {
-        printf("\n%s was not tried: %s\n", k->name, k->tests.found.finding.text);
+        printf("\n%s was not tried: %s\n", k->name, d->finding.text);
     } else {
-        printf("\n%s is right on the %d problem%s tried, as %s%s\n", k->name, k->tests.passed,
-               plural(k->tests.passed), k->declared.math, precision_note(k));
-        if (chosen->command == COMMAND_CHECK) print_resources(&k->tests.found.launches);
+        print_right(k, chosen);
     }
 }
 
@@ -186,10 +200,10 @@ static double time_of(const row *r) {
     return r->timing.kernel_us.median;
 }
 
-/* On this row's problem: the fastest rung that takes at least so long, or the slowest that is
+/* On this row's problem: the fastest rung that takes at least as long, or the slowest that is
  * quicker. */
-static const row *nearest_rung(const row *mine, const row *rows, int count, double us,
-                               bool quicker) {
+static const row *nearest_rung(const row *mine, const row *rows, int count, bool quicker) {
+    const double us = time_of(mine);
     const row *nearest = NULL;
     for (const row *r = rows; r < rows + count; r++) {
         if (r->index != mine->index || r->verdict.outcome != OUTCOME_OK || r->who->rung == 0 ||
@@ -201,18 +215,14 @@ static const row *nearest_rung(const row *mine, const row *rows, int count, doub
 }
 
 static void print_neighbours(const row *mine, const row *rows, int count) {
-    const row *below = nearest_rung(mine, rows, count, time_of(mine), false),
-              *above = nearest_rung(mine, rows, count, time_of(mine), true),
-              *next = nearest_rung(mine, rows, count, time_of(mine) / SAME_SPEED, true);
+    const row *below = nearest_rung(mine, rows, count, false),
+              *above = nearest_rung(mine, rows, count, true);
     if (below != NULL && above != NULL)
         print_item("ladder", "between %s and %s", with_speed(below).text, with_speed(above).text);
     else if (below != NULL)
         print_item("ladder", "above %s, the fastest rung timed", with_speed(below).text);
     else if (above != NULL)
         print_item("ladder", "below %s, the slowest rung timed", with_speed(above).text);
-    if (next != NULL)
-        print_item("try next", "rung %d, %s: %s (docs/ladder.md)", next->who->rung, next->who->name,
-                   next->who->idea);
 }
 
 void print_ranking(const user_kernel *k, const run_facts *run, const row *rows, int count) {
@@ -231,11 +241,12 @@ void print_ranking(const user_kernel *k, const run_facts *run, const row *rows, 
     const double speed = tflops(&mine->problem, time_of(mine));
     printf("\n%s at %s, as %s%s\n", k->name, problem_title(&mine->problem).text, k->declared.math,
            precision_note(k));
-    print_resources(&k->launches);
+    print_resources(&k->launches, false);
     message share = {""};
     if (run->peak.fp32_tflops > 0)
         explain(&share, ", %.3g%% of the card's FP32 peak of %.1f",
                 100 * speed / run->peak.fp32_tflops, run->peak.fp32_tflops);
     print_item("speed", "%.3g TFLOP/s%s", speed, share.text);
     print_neighbours(mine, rows, count);
+    if (k->has_profile) print_advice(&k->profile, &k->profiled);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "sweep/sweep.h"
+#include "user/interpreted.h"
 #include "user/probe.h"
 
 typedef struct server {
@@ -30,18 +31,28 @@ static bool send_row(void *context, const row *finished) {
 
 static server *serving;
 
+static bool find_cause_on_gpu(const loaded_kernel *k, diagnosis *d) {
+    d->launches = launches_of(k);
+    const cudaError_t fault = cudaDeviceSynchronize(), refusal = first_refusal(&d->launches);
+    if (fault != cudaSuccess)
+        diagnose_fault(d, cudaGetErrorString(fault));
+    else if (refusal != cudaSuccess)
+        diagnose_refusal(d, cudaGetErrorString(refusal));
+    return fault != cudaSuccess || refusal != cudaSuccess;
+}
+
 /* Tutorials' error-checking macros exit, and the error that they met says more than that does. */
 static void report_cause_of_exit(void) {
-    reply r = {EXIT_WRONG, .found.launches = launches_of(&serving->kernel)};
-    const cudaError_t fault = cudaDeviceSynchronize(), refusal = first_refusal(&r.found.launches);
-    if (fault != cudaSuccess)
-        diagnose_fault(&r.found, cudaGetErrorString(fault));
-    else if (refusal != cudaSuccess)
-        diagnose_refusal(&r.found, cudaGetErrorString(refusal));
-    else
-        return;
+    const loaded_kernel *k = &serving->kernel;
+    reply r = {EXIT_WRONG};
+    if (!(k->interpreter != NULL ? find_cause_of_stop : find_cause_on_gpu)(k, &r.found)) return;
     send_reply(serving, &r);
     _exit(EXIT_WRONG);
+}
+
+static void watch_for_exit(server *s) {
+    serving = s;
+    *s->kernel.plugin.before_exit = report_cause_of_exit;
 }
 
 static int open_gpu(server *s) {
@@ -51,17 +62,26 @@ static int open_gpu(server *s) {
     s->has_gpu = true;
     s->gpu.call_began = s->self->call_began;
     share_stream(&s->gpu, &s->kernel);
-    serving = s;
-    *s->kernel.plugin.before_exit = report_cause_of_exit;
+    watch_for_exit(s);
     return EXIT_OK;
 }
 
-static void serve_request(server *s, const request *asked) {
+static void serve_on_cpu(server *s, const request *asked) {
+    const interpreted_kernel k = {&s->kernel, s->chosen->time_limit, s->self->call_began};
+    reply r = {EXIT_OK, .declared = s->kernel.declared};
+    watch_for_exit(s);
+    if (asked->kind == RUN_PROBE) r.found = interpret_probe(&k, &asked->probe.problem);
+    if (asked->kind == GET_PROFILE)
+        r.found = interpret_profile(&k, &asked->probe.problem, &r.profile);
+    send_reply(s, &r);
+}
+
+static void serve_on_gpu(server *s, const request *asked) {
     reply r = {asked->kind == GET_DECLARATION ? EXIT_OK : open_gpu(s),
                .declared = s->kernel.declared};
     if (r.code != EXIT_OK) {
         diagnose(&r.found, FLAW_CRASH, 0, "the GPU could not be opened again");
-    } else if (asked->kind == OPEN_GPU) {
+    } else if (asked->kind == OPEN_DEVICE) {
         r.sm_count = gpu_attribute(&s->gpu, cudaDevAttrMultiProcessorCount);
     } else if (asked->kind == RUN_PROBE) {
         r.found = run_probe(&s->gpu, &s->kernel, &asked->probe);
@@ -85,7 +105,7 @@ void serve_requests(const worker *self, const void *context) {
     if (!loaded) complain("%s", why.text);
     for (request asked; worker_read(self, &asked, sizeof asked);) {
         if (loaded)
-            serve_request(&s, &asked);
+            (s.kernel.interpreter != NULL ? serve_on_cpu : serve_on_gpu)(&s, &asked);
         else
             send_reply(&s, &(reply){EXIT_USAGE, .found = {FLAW_CRASH, .finding = why}});
     }

@@ -2,12 +2,13 @@
 #pragma once
 #include "diagnosis/test_suite.h"
 #include "options/options.h"
+#include "ptx/profile.h"
 #include "report/row.h"
 #include "user/loaded.h"
 #include "user/worker.h"
 
 typedef struct request {
-    enum { GET_DECLARATION, OPEN_GPU, RUN_PROBE, TIME_SHAPE } kind;
+    enum { GET_DECLARATION, OPEN_DEVICE, RUN_PROBE, TIME_SHAPE, GET_PROFILE } kind;
     probe probe;
     int first_problem; /* of the shape, which gets a reply for each of its inputs */
 } request;
@@ -18,6 +19,7 @@ typedef struct reply {
     declaration declared;
     int sm_count;
     diagnosis found;
+    profile profile;
     row row; /* its pointers mean nothing to the reader */
 } reply;
 

@@ -3,153 +3,100 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "report/display.h"
-#include "user/serve.h"
+#include "user/supervisor.h"
 
-typedef struct supervisor {
-    worker_args job;
-    user_kernel *kernel;
-    worker worker;
-    test_runner runner;
-    double too_many_flops; /* the fewest that ran over the time limit */
-} supervisor;
+/* The first is the least that is still a multiple of any likely tile. */
+enum { ROUND_DIM_ON_CPU = 128, PROFILED_DIM = 256, GRACE_SECONDS = 2 };
 
-static void send_request(supervisor *s, request asked) {
-    if (s->worker.process == 0) worker_start(&s->worker, serve_requests, &s->job);
-    worker_send(&s->worker, &asked, sizeof asked); /* if it died, receive_reply() says why */
+static bool checks_given_sizes(const options *chosen) {
+    return only_checks_files(chosen) && chosen->sizes_text != NULL;
 }
 
-/* If the worker ends instead of replying, the code is EXIT_WRONG, and the diagnosis says why. */
-static reply receive_reply(supervisor *s) {
-    reply r;
-    diagnosis ending;
-    if (!worker_await(&s->worker, &r, sizeof r, &ending))
-        return (reply){EXIT_WRONG, .found = ending};
-    if (r.gpu_is_lost || r.code != EXIT_OK) worker_stop(&s->worker);
-    return r;
-}
-
-static diagnosis try_probe(void *context, const probe *p) {
-    supervisor *s = context;
-    show_activity(s->kernel->name, problem_title(&p->problem).text);
-    send_request(s, (request){RUN_PROBE, *p});
-    return receive_reply(s).found;
-}
-
-static void restart_process(void *context) {
-    worker_stop(&((supervisor *)context)->worker);
-}
-
-static row row_without_figures(const supervisor *s, int index, outcome is, const message *why) {
-    row r = {NULL, problem_at(s->job.chosen, index), .baseline_rms_error = NAN, .index = index};
-    skip_all(why, 1, &r.verdict);
-    const bool is_for_it =
-        meets_constraints(&s->kernel->declared.constraints, &r.problem, &r.verdict.detail);
-    r.verdict.outcome = is_for_it ? is : OUTCOME_UNSUPPORTED;
-    return r;
-}
-
-/* A kernel that is wrong on one shape gets no figure on any. */
-static void drop_timings(const supervisor *s) {
-    user_kernel *k = s->kernel;
-    const message why = message_of("at %.60s: %.300s", problem_title(&k->tests.problem).text,
-                                   k->tests.found.finding.text);
-    k->largest_timed = -1;
-    for (k->row_count = 0; k->row_count < problem_count(s->job.chosen); k->row_count++)
-        k->rows[k->row_count] =
-            row_without_figures(s, k->row_count, outcome_of(&k->tests.found), &why);
-}
-
-static void diagnose_sweep_failure(supervisor *s, int index, const diagnosis *found) {
-    user_kernel *k = s->kernel;
-    const problem p = problem_at(s->job.chosen, index);
-    restart_process(s);
-    test_one_problem(&s->runner, &p, &k->tests);
-    if (!is_flawed(&k->tests.found)) k->tests = (test_result){.found = *found, .problem = p};
-    print_test_result(k, s->job.chosen);
-}
-
-static void keep_row(user_kernel *k, const reply *r) {
-    row *kept = &k->rows[k->row_count++];
-    *kept = r->row;
-    kept->who = NULL;
-    if (kept->verdict.found.math != NULL) kept->verdict.found.math = k->declared.math;
-    if (kept->verdict.outcome != OUTCOME_OK ||
-        (k->largest_timed >= 0 &&
-         problem_flops(&kept->problem) <= problem_flops(&k->rows[k->largest_timed].problem)))
-        return;
-    k->largest_timed = kept->index;
-    k->launches = r->found.launches;
-}
-
-/* Slowness is no flaw here: smaller problems keep their figures, and larger ones are not tried. */
-static void time_shape(supervisor *s, int first) {
-    user_kernel *k = s->kernel;
-    const problem p = problem_at(s->job.chosen, first);
-    const int end = first + s->job.chosen->inputs.count;
-    outcome rest = OUTCOME_SKIPPED;
-    message why = {"a problem no larger ran over the time limit"};
-    if (problem_flops(&p) < s->too_many_flops)
-        send_request(s, (request){TIME_SHAPE, .first_problem = first});
-    while (k->row_count < end && problem_flops(&p) < s->too_many_flops) {
-        const reply r = receive_reply(s);
-        if (interrupted()) return;
-        if (r.found.flaw == FLAW_TOO_SLOW) {
-            s->too_many_flops = problem_flops(&p);
-            rest = OUTCOME_FAILED;
-            explain(&why, "%.200s (see --time-limit)", r.found.finding.text);
-        } else if (is_flawed(&r.found) && !is_wrong_only_on_input(&r.row.verdict)) {
-            diagnose_sweep_failure(s, k->row_count, &r.found);
-            return;
-        } else {
-            keep_row(k, &r);
-        }
-    }
-    for (; k->row_count < end; k->row_count++)
-        k->rows[k->row_count] = row_without_figures(s, k->row_count, rest, &why);
-}
-
-static void time_kernel(supervisor *s) {
-    user_kernel *k = s->kernel;
-    const int count = problem_count(s->job.chosen);
-    k->rows = allocate_array(count, sizeof *k->rows);
-    while (k->row_count < count && !is_flawed(&k->tests.found) && !interrupted())
-        time_shape(s, k->row_count);
-    if (is_flawed(&k->tests.found)) drop_timings(s);
-}
-
-static void run_tests(supervisor *s, int sm_count) {
+static test_result run_tests(supervisor *s, int round_dim, bool on_cpu) {
     const options *chosen = s->job.chosen;
-    user_kernel *k = s->kernel;
-    const int round_dim = sm_count >= 8 ? 256 : 32; /* a tiny GPU needs less */
-    s->runner = (test_runner){try_probe, restart_process, s, k->declared.constraints, round_dim};
-    if (chosen->command != COMMAND_CHECK || chosen->sizes_text == NULL) {
-        k->tests = run_test_suite(&s->runner, chosen->common.seed, chosen->random_shapes);
-        return;
-    }
-    for (int i = 0; i < problem_count(chosen) && !is_flawed(&k->tests.found); i++) {
+    s->runner = (test_runner){try_probe, restart_process, s, s->kernel->declared.constraints,
+                              round_dim, on_cpu};
+    if (!checks_given_sizes(chosen))
+        return run_test_suite(&s->runner, chosen->common.seed, chosen->random_shapes);
+    test_result tests = {0};
+    for (int i = 0; i < problem_count(chosen) && !has_ended(&tests); i++) {
         const problem p = problem_at(chosen, i);
-        test_one_problem(&s->runner, &p, &k->tests);
+        test_one_problem(&s->runner, &p, &tests);
     }
+    return tests;
+}
+
+/* Returns an exit code. With no GPU, nothing is tested. */
+static int test_on(supervisor *s, bool on_cpu, test_result *tests) {
+    send_request(s, (request){OPEN_DEVICE});
+    const reply opened = receive_reply(s);
+    const int on_gpu = opened.sm_count >= 8 ? 256 : 32; /* a tiny GPU needs less */
+    if (opened.code == EXIT_OK) *tests = run_tests(s, on_cpu ? ROUND_DIM_ON_CPU : on_gpu, on_cpu);
+    if (opened.code != EXIT_WRONG) return opened.code;
+    *tests = (test_result){0, opened.found, problem_at(s->job.chosen, 0), .repeats = true};
+    explain(&tests->found.facts, "that was as the file was loaded, before any call");
+    return EXIT_OK;
+}
+
+static void take_profile(supervisor *s) {
+    user_kernel *k = s->kernel;
+    const problem square = {{PROFILED_DIM, PROFILED_DIM, PROFILED_DIM}, true, .alpha = 1};
+    k->profiled = checks_given_sizes(s->job.chosen)
+                      ? k->on_cpu.problem
+                      : fit_to_constraints(&k->declared.constraints, square);
+    if (!is_right(&k->on_cpu) || interrupted()) return;
+    send_request(s, (request){GET_PROFILE, {k->profiled}});
+    const reply r = receive_reply(s);
+    k->has_profile = r.found.flaw == FLAW_NONE;
+    k->profile = r.profile;
+    if (k->has_profile) k->on_cpu.found.launches = r.found.launches;
+}
+
+/* The interpreter's library, which may be the one that was given. False if there is none. */
+static bool find_interpreted(const char *library, char path[PATH_MAX]) {
+    const int stem =
+        (int)(strlen(library) - strlen(is_for_interpreter(library) ? INTERPRETER_ENDING : ".so"));
+    snprintf(path, PATH_MAX, "%.*s" INTERPRETER_ENDING, stem, library);
+    return access(path, F_OK) == 0;
+}
+
+/* In a process of its own, beside the GPU's. */
+static void interpret(const options *chosen, const char *library, user_kernel *k) {
+    char path[PATH_MAX];
+    supervisor s = {{path, chosen}, k, {.time_limit = chosen->time_limit, .grace = GRACE_SECONDS}};
+    if (!find_interpreted(library, path) || test_on(&s, true, &k->on_cpu) != EXIT_OK)
+        diagnose(&k->on_cpu.found, FLAW_UNSUPPORTED, 0, "it was not compiled for the interpreter");
+    take_profile(&s);
+    worker_stop(&s.worker);
+}
+
+/* The GPU has the last word on values, since it may run other code than the interpreter does. */
+static bool says_more(const diagnosis *on_cpu, const diagnosis *on_gpu) {
+    const bool has_lines = on_cpu->site_count > 0 || on_cpu->products.text[0] != '\0';
+    if (!is_flawed(on_cpu) || !has_lines) return false;
+    if (on_cpu->flaw == FLAW_TOO_SLOW) return on_gpu->flaw == FLAW_TOO_SLOW;
+    return is_flawed(on_gpu) || on_cpu->site_count > 0;
 }
 
 static int try_kernel(supervisor *s) {
     const options *chosen = s->job.chosen;
     user_kernel *k = s->kernel;
-    send_request(s, (request){OPEN_GPU});
-    const reply opened = receive_reply(s);
-    if (opened.code == EXIT_OK) {
-        run_tests(s, opened.sm_count);
-    } else if (opened.code == EXIT_WRONG) {
-        k->tests = (test_result){0, opened.found, problem_at(chosen, 0), .repeats = true};
-        explain(&k->tests.found.facts, "that was as the file was loaded, before any call");
-    } else {
-        return opened.code;
-    }
+    const bool skips_gpu = chosen->on_cpu || is_for_interpreter(s->job.library);
+    const int code = skips_gpu ? EXIT_NO_GPU : test_on(s, false, &k->tests);
+    char path[PATH_MAX];
+    if (code != EXIT_OK && !chosen->on_cpu &&
+        (code != EXIT_NO_GPU || !find_interpreted(s->job.library, path)))
+        return code;
+    if (!interrupted()) interpret(chosen, s->job.library, k);
     if (interrupted()) return EXIT_INTERRUPTED;
+    k->is_from_cpu = code == EXIT_NO_GPU || says_more(&k->on_cpu.found, &k->tests.found);
+    if (k->is_from_cpu) k->tests = k->on_cpu;
     print_test_result(k, chosen);
-    if (chosen->command != COMMAND_CHECK) time_kernel(s);
+    k->lacks_gpu = code == EXIT_NO_GPU;
+    if (chosen->command != COMMAND_CHECK && !k->lacks_gpu) time_kernel(s);
     return EXIT_OK;
 }
 
@@ -211,6 +158,8 @@ bool any_is_flawed(const user_kernel *user, int count) {
 
 int code_of_check(const user_kernel *user, int count) {
     if (any_is_flawed(user, count)) return EXIT_WRONG;
+    for (int i = 0; i < count; i++)
+        if (user[i].tests.found.flaw == FLAW_UNSUPPORTED) return EXIT_NO_VERDICT;
     for (int i = 0; i < count; i++)
         if (user[i].tests.passed == 0) return EXIT_USAGE;
     return EXIT_OK;

@@ -2,12 +2,19 @@
 #pragma once
 #include "diagnosis/test_suite.h"
 #include "options/options.h"
+#include "ptx/profile.h"
 #include "report/row.h"
 #include "user/loaded.h"
 
 typedef struct user_kernel {
     const char *name;
-    test_result tests;
+    test_result tests;  /* the verdict */
+    test_result on_cpu; /* the interpreter's, which may be that one */
+    profile profile;    /* if `has_profile` */
+    problem profiled;
+    bool has_profile;
+    bool is_from_cpu; /* the verdict is the interpreter's */
+    bool lacks_gpu;   /* so it cannot be timed */
     declaration declared;
     row *rows; /* one for each problem, in order, unless Ctrl-C came first. `who` is NULL */
     int row_count;

@@ -86,12 +86,11 @@ bool worker_await(worker *w, void *data, size_t bytes, diagnosis *ending) {
     *ending = (diagnosis){FLAW_NOT_TRIED, .finding = {"interrupted"}};
     while (poll(&(struct pollfd){w->socket, POLLIN}, 1, POLL_MILLISECONDS) <= 0) {
         const double began = *w->call_began;
-        const bool is_late = began > 0 && seconds_now() - began > w->time_limit;
+        const bool is_late = began > 0 && seconds_now() - began > w->time_limit + w->grace;
         if (!is_late && !interrupted()) continue;
         reap(w);
         if (interrupted()) return false;
-        diagnose(ending, FLAW_TOO_SLOW, 0, "a call ran over the time limit of %g s", w->time_limit);
-        explain(&ending->advice, "If it is only slow, raise the limit with --time-limit SECONDS.");
+        diagnose_slowness(ending, w->time_limit);
         return false;
     }
     if (worker_read(w, data, bytes)) return true;

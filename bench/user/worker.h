@@ -10,6 +10,7 @@ typedef struct worker {
     int socket;
     volatile double *call_began; /* in shared memory: when the user's code began, or 0 */
     double time_limit;           /* for that code, in seconds */
+    double grace; /* in which a child that keeps the limit itself can say where it stopped */
 } worker;
 
 /* In the child, which ends when `serve` returns. */

@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from support import BUILD, ROOT, InCopy, nvcc_command
+from support import BUILD, ROOT, InCopy
 
 
 class UserKernel(InCopy):
@@ -14,12 +14,8 @@ class UserKernel(InCopy):
     def setUp(self):
         super().setUp()
         (self.folder / "build/sgemm-bench").unlink()
-        for name in ("build/sgemm-bench", "build/librungs_plugin.a"):
-            (self.folder / name).symlink_to(BUILD / name.removeprefix("build/"))
-        for name in ("bench", "kernels"):
-            (self.folder / name).symlink_to(ROOT / name)
-        nvcc, targets = nvcc_command()
-        self.write("build/nvcc-command.txt", "\n".join([*nvcc, targets[-1]]))
+        (self.folder / "build/sgemm-bench").symlink_to(BUILD / "sgemm-bench")
+        self.add_compiler()
 
     def errors(self, *arguments, status, script="scripts/run"):
         return self.execute(script, *arguments, status=status, CUDA_VISIBLE_DEVICES="").stderr
@@ -31,8 +27,39 @@ class UserKernel(InCopy):
         text += "void elsewhere(); int main() { elsewhere(); }\r\n"
         for encoding in ("utf-8-sig", "utf-16"):
             self.write(name, text.encode(encoding))
-            self.assertIn("your file compiled, but", self.errors("--seed", "2", name, status=3))
+            errors = self.errors("--random", "0", "check", name, status=0)
+            self.assertEqual(errors, f"compile: compiling {name}\n")
         self.assertEqual([*self.folder.rglob("[bc]"), *self.folder.glob("runs/*")], [])
+
+    def test_a_line_is_quoted_however_its_file_was_saved(self):
+        text = self.TEMPLATE.replace("row >= m || ", "").replace("float &out", "\tfloat &out")
+        text = text.replace("q++) sum +=", "q++) /* \u00fc\x1b[2J */ sum +=").replace("\n", "\r\n")
+        for encoding in ("utf-8-sig", "utf-16"):
+            self.write(
+                "\u00fc dir/k.cu", text.replace("a[(size_t)row", "a[9999 + row").encode(encoding)
+            )
+            done = self.execute(
+                "scripts/run", "check", "\u00fc dir/k.cu", "--device", "cpu", status=1
+            )
+            self.assertIn("k.cu:17: for (int q = 0; q < k; q++) /* \u00fc [2J */ sum", done.stdout)
+
+    def test_with_no_gpu_a_file_is_checked_and_not_timed(self):
+        self.write("k.cu", self.TEMPLATE)
+        done = self.execute("scripts/run", "k.cu", status=3, CUDA_VISIBLE_DEVICES="")
+        self.assertRegex(done.stdout, r"(?s)k.cu is right .* on the CPU.*try next")
+        self.assertIn("nothing was timed", done.stderr)
+        self.write("k.cu", self.TEMPLATE.replace("q = 0", "q = 1"))
+        self.errors("k.cu", status=1)
+        self.assertEqual(list(self.folder.glob("runs/*")), [])
+
+    def test_a_function_that_the_interpreter_lacks_is_named(self):
+        self.write(
+            "k.cu", self.TEMPLATE.replace("    multiply<<<", "cudaGraphLaunch(0, 0); multiply<<<")
+        )
+        errors = self.errors("check", "k.cu", status=5)
+        self.assertIn("cannot run cudaGraphLaunch, at k.cu:28", errors)
+        library = self.execute("scripts/compile", "k.cu", RUNGS_BUILD="").stdout.strip()
+        self.assertEqual([str(path) for path in self.folder.glob("build/user/*.so")], [library])
 
     def test_each_fault_is_named(self):
         for text, cause in [
@@ -45,6 +72,7 @@ class UserKernel(InCopy):
                 self.TEMPLATE.replace("void sgemm", "void run").replace("multiply", "sgemm"),
                 "is a __global__",
             ),
+            ("void f();\n" + self.TEMPLATE.replace("    multiply<<<", "f(); multiply<<<"), "alone"),
             ("#define SGEMM_SQUARE_ONLY\n" + self.TEMPLATE, "each SGEMM_ macro needs a value"),
             ('#define SGEMM_MATH "fp8"\n' + self.TEMPLATE, '"fp8", which must be one of fp32,'),
             ("#define SGEMM_K_MULTIPLE_OF 0\n" + self.TEMPLATE, "k a multiple of 0"),

@@ -38,19 +38,33 @@ class Run(InCopy):
         self.plots = self.write("plots", "")
         self.program("scripts/plot", 'echo "${*//"$PWD/"/}" >>plots')
 
+    def make_ladder(self, *names):
+        self.add_compiler()
+        for name in names:
+            self.write(f"kernels/ladder/{name}", (ROOT / "kernels/ladder" / name).read_text())
+
     def plotted(self):
         return self.plots.read_text().splitlines()
 
-    def test_no_gpu_draws_the_recorded_results(self):
+    def test_no_gpu_counts_the_ladder_and_draws_the_recorded_results(self):
         self.write("results/card/accuracy.csv", ACCURACY_SAMPLE)
+        self.make_ladder("02_coalesced.cu", "03_tiled.cu", "11_split_fp16.cu")
         done = self.execute("scripts/run", CPU_GPU_MACHINE="no-driver")
-        self.assertIn("no usable GPU here, so nothing was measured", done.stdout)
+        self.assertIn("leaving out 11_split_fp16.cu, which needs Hopper", done.stderr)
+        self.assertRegex(done.stdout, r"(?s)03_tiled.cu is right.*sectors.*nothing was timed")
+        [counts] = self.folder.glob("runs/ladder-*.csv")
         self.assertEqual(
-            self.plotted(),
+            [(row["kernel"], row["outcome"]) for row in read_rows(counts)],
+            [("02_coalesced.cu", "ok"), ("03_tiled.cu", "ok")],
+        )
+        self.assertEqual(self.plotted()[0], f"-- runs/{counts.name}")
+        self.assertEqual(
+            self.plotted()[1:],
             [f"--out runs/recorded-card results/card/{name}.csv" for name in ("sweep", "accuracy")],
         )
 
     def test_no_gpu_is_a_failure_when_a_file_was_asked_for(self):
+        self.make_ladder("02_coalesced.cu")
         self.execute("scripts/record", "card", "ladder", status=3, CPU_GPU_MACHINE="no-driver")
         self.assertEqual((self.folder / "results/card/sweep.csv").read_text(), SAMPLE)
 

@@ -122,3 +122,13 @@ class InCopy(InFolder):
         (self.folder / "build").mkdir()
         (self.folder / "build/sgemm-bench").symlink_to(BUILD / "tests/sgemm-bench-cpu")
         self.write("results/card/sweep.csv", SAMPLE)
+
+    def add_compiler(self):
+        """What scripts/compile needs, for one architecture. The ladder is left empty."""
+        (self.folder / "kernels").mkdir()
+        for name in ("bench", "kernels/include", "kernels/device"):
+            (self.folder / name).symlink_to(ROOT / name)
+        for name in ("librungs_plugin.a", "librungs_interpreter.a"):
+            (self.folder / "build" / name).symlink_to(BUILD / name)
+        nvcc, targets = nvcc_command()
+        self.write("build/nvcc-command.txt", "\n".join([*nvcc, targets[-1]]))

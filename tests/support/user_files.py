@@ -13,15 +13,30 @@ def in_parallel(work, items):
         return dict(zip(items, pool.map(work, items), strict=True))
 
 
-def compile_for_gpu(sources, build=BUILD):
+def compile_for_gpu(sources, build=BUILD, flags=()):
     """Gives each source's library."""
     environment = os.environ | {"RUNGS_BUILD": str(build)}
 
     def compile_one(source):
-        command = [ROOT / "scripts/compile", source]
+        command = [ROOT / "scripts/compile", *flags, source]
         return subprocess.check_output(command, text=True, env=environment).strip()
 
     return in_parallel(compile_one, sources)
+
+
+def compile_for_interpreter(sources):
+    return compile_for_gpu(sources, flags=["--cpu"])
+
+
+def interpreted(library):
+    """The interpreter's library, which lies beside the GPU's."""
+    return str(library).removesuffix(".so") + ".cpu.so"
+
+
+def marked_lines(source):
+    """Those that end in `// here`, as a report names them."""
+    lines = enumerate(source.read_text().splitlines(), 1)
+    return [f"{source.name}:{number}:" for number, line in lines if line.endswith("// here")]
 
 
 def copy_without_chevrons(path, folder):

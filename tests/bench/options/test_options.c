@@ -28,6 +28,11 @@ static void test_examples(void) {
     EXPECT(parse("--seed=9 check --random 3") && chosen.command == COMMAND_CHECK &&
                chosen.common.seed == 9 && chosen.random_shapes == 3,
            why.text);
+    EXPECT(parse("check a.so --device CPU") && chosen.on_cpu, "--device cpu");
+    EXPECT(parse("counts a.so --sizes 9 --out a.csv") && chosen.on_cpu, "counts");
+    EXPECT(!parse("a.so --device cpu") && !parse("check --device cpu") && !parse("counts") &&
+               !parse("counts a.so --device 0") && !parse("check a.so --out a.csv"),
+           "the CPU only checks and counts files");
     EXPECT(parse("--cache WARM --beta -2 --device 1") && chosen.warm_cache &&
                chosen.common.beta == -2 && chosen.device == 1,
            why.text);

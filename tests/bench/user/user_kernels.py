@@ -1,4 +1,7 @@
-"""The kernels here, through sgemm-bench. Usage: user_kernels.py cpu|gpu [unittest's arguments]"""
+"""The kernels here, through sgemm-bench.
+
+Usage: user_kernels.py cpu|gpu|interpreter [unittest's arguments]
+"""
 
 import os
 import re
@@ -13,11 +16,12 @@ from collections import Counter
 from pathlib import Path
 
 from support import BUILD, ROOT, SAMPLE, InFolder, read_rows, require_gpu
-from user_files import compile_for_emulator, compile_for_gpu, in_parallel
+from user_files import compile_for_emulator, compile_for_gpu, compile_for_interpreter, in_parallel
 
-ON_GPU = sys.argv.pop(1) == "gpu"
+MACHINE = sys.argv.pop(1)
+ON_GPU, ON_EMULATOR = MACHINE == "gpu", MACHINE == "cpu"
 GPU_INFO = require_gpu() if ON_GPU else ""
-BENCH = BUILD / ("sgemm-bench" if ON_GPU else "tests/sgemm-bench-cpu")
+BENCH = BUILD / ("tests/sgemm-bench-cpu" if ON_EMULATOR else "sgemm-bench")
 HERE = ROOT / "tests/bench/user"
 
 # Each must be in the report. The first is its headline.
@@ -49,6 +53,13 @@ WRONG = {
     "exits_at_load": ["its host code exited with status 7", "before any call"],
     "exits": ["its host code exited with status 7"],
 }
+# The interpreter names these better, and it runs beside a real GPU too.
+WITH_LINES = {
+    "lacks_first_barrier": ["it has a race on `", "__syncthreads", "parts.cuh:"],
+    "lacks_second_barrier": ["it has a race on `", "parts.cuh:"],
+    "illegal_address": ["it writes past the end of C", "illegal_address.cu:6:"],
+    "checks_its_fault": ["it makes an illegal memory access, to a null pointer"],
+}
 NEED_GPU = {
     "local_array": "local memory",
     "unjoined_stream": "streams that run at once",
@@ -74,7 +85,13 @@ libraries, skipped, ran = {}, {}, set()
 
 
 def setUpModule():
-    if ON_GPU:
+    if not ON_EMULATOR:
+        WRONG.update(WITH_LINES)
+    if MACHINE == "interpreter":
+        skipped.update(dict.fromkeys(DESCRIPTORS, "host.interpreter has the rungs"))
+        skipped.update(dict.fromkeys(["slow", "tires", "wrong_when_large"], "it needs a sweep"))
+        compiled = compile_for_interpreter([path for path in SOURCES if path.stem not in skipped])
+    elif ON_GPU:
         for name in DESCRIPTORS:
             rung = name[3:].replace("_", "-")
             if line := re.search(rf"^{rung}: unsupported: (.*)", GPU_INFO, re.M):
@@ -148,15 +165,16 @@ class Diagnosis(unittest.TestCase):
                 self.assertEqual(status, 0)
                 self.assertRegex(report, rf"{name}\.cu is right on the \d\d problems tried")
                 self.assertEqual("a lower precision" in report, name.startswith("declares"))
-                if ON_GPU:
+                if not ON_EMULATOR:
                     self.assertRegex(report, r"registers +[1-9]\d* a thread")
                     self.assertRegex(report, r"occupancy +up to [1-9]\d*%")
-                if ON_GPU and name not in MAY_SPILL:
+                if not ON_EMULATOR and name not in MAY_SPILL:
                     self.assertEqual("bytes of local memory" in report, name == "local_array")
-                if ON_GPU and name == "tiled":
+                if not ON_EMULATOR and name == "tiled":
                     self.assertIn("shared     2048 bytes a block", report)
 
 
+@unittest.skipIf(MACHINE == "interpreter", "it gives no times")
 class Sweep(InFolder):
     def sweep(self, names, flags, status):
         files = [library(name) for name in names]

@@ -1,0 +1,20 @@
+/* Trying a loaded kernel on one problem, on the CPU interpreter. */
+#pragma once
+#include "diagnosis/test_suite.h"
+#include "ptx/profile.h"
+#include "user/loaded.h"
+
+/* A kernel from the interpreter's library, in its worker. */
+typedef struct interpreted_kernel {
+    const loaded_kernel *loaded;
+    double time_limit;
+    volatile double *call_began;
+} interpreted_kernel;
+
+diagnosis interpret_probe(const interpreted_kernel *k, const problem *p);
+
+/* Counts one call. The diagnosis has its launches, or why there is no profile. */
+diagnosis interpret_profile(const interpreted_kernel *k, const problem *p, profile *counted);
+
+/* What has gone wrong in the call that is running, if anything has. */
+bool find_cause_of_stop(const loaded_kernel *k, diagnosis *d);
