@@ -75,10 +75,6 @@ static inline bool is_flawed(const diagnosis *d) {
     return d->flaw > FLAW_NOT_TRIED;
 }
 
-static inline bool breaks_a_rule(const diagnosis *d) {
-    return d->flaw > FLAW_TOO_SLOW && d->flaw < FLAW_WRITES_INPUT;
-}
-
 static inline outcome outcome_of(const diagnosis *d) {
     return d->flaw <= FLAW_TOO_SLOW ? OUTCOME_FAILED : OUTCOME_WRONG;
 }

@@ -9,7 +9,7 @@ static const double NOTABLE_SHARE_OF_TRANSACTIONS = 0.3;
 /* In bytes for each FMA. With no reuse it is 8, and with a tile of n x n, 8 / n. */
 static const double LITTLE_GLOBAL_REUSE = 1.5, LITTLE_SHARED_REUSE = 2.5;
 
-double bytes_for_each_fma(const traffic of[DIRECTIONS], const problem *p) {
+static double bytes_for_each_fma(const traffic of[DIRECTIONS], const problem *p) {
     return (double)both_ways(of).bytes / (problem_flops(p) / 2);
 }
 

@@ -55,27 +55,42 @@ static const char *verb_of(const instruction *i, bool writes) {
     return i->opcode == OP_CP_ASYNC ? "starts a copy to" : "writes";
 }
 
-static const char *advice_on(const launch *l, past_access earlier, bool wrote, uint32_t thread) {
-    if (earlier.time == IN_FLIGHT)
-        return "Wait for the copy, and then __syncthreads() if another thread made it. A wait that "
-               "leaves N groups pending covers a copy only once N later groups are committed.";
-    if (earlier.time < l->block_began)
-        return "Blocks run in any order, and __syncthreads() holds only its own block. Give each "
-               "element to one block, or make both accesses atomic, or put them in two launches.";
-    if (earlier.thread / WARP_SIZE == thread / WARP_SIZE)
-        return "Nothing makes one of them come first, even within a warp. Put a __syncwarp() or a "
-               "__syncthreads() between them, or give each thread its own element.";
-    return wrote ? "Nothing makes one of them come first. Put a __syncthreads() between them, or "
-                   "give each thread its own element."
-                 : "A fast thread can overwrite what a slow one has yet to read. Put a "
-                   "__syncthreads() after the reads, before the next tile is stored.";
-}
-
 /* The two accesses, of which at least one writes. */
 typedef struct conflict {
     past_access earlier, later;
     bool earlier_writes, later_writes;
 } conflict;
+
+/* Whether the source has a write, a barrier and then a read. Then it is the loop's next write that
+ * the read races with. */
+static bool is_carried_by_loop(const program *p, conflict c) {
+    if (c.earlier_writes && c.later_writes) return false;
+    const uint32_t write = (c.earlier_writes ? c.earlier : c.later).instruction,
+                   read = (c.earlier_writes ? c.later : c.earlier).instruction;
+    const location first = p->code[write].at, last = p->code[read].at;
+    for (const instruction *i = p->code; i < p->code + p->length; i++)
+        if (i->opcode == OP_BAR && i->at.file == first.file && i->at.file == last.file &&
+            first.line < i->at.line && i->at.line < last.line)
+            return true;
+    return false;
+}
+
+static const char *advice_on(const launch *l, conflict c) {
+    if (c.earlier.time == IN_FLIGHT)
+        return "Wait for the copy, and then __syncthreads() if another thread made it. A wait that "
+               "leaves N groups pending covers a copy only once N later groups are committed.";
+    if (c.earlier.time < l->block_began)
+        return "Blocks run in any order, and __syncthreads() holds only its own block. Give each "
+               "element to one block, or make both accesses atomic, or put them in two launches.";
+    if (is_carried_by_loop(l->program, c))
+        return "A fast thread can store the next tile while a slow one still reads this one. Put a "
+               "__syncthreads() after the reads too.";
+    if (c.earlier.thread / WARP_SIZE == c.later.thread / WARP_SIZE)
+        return "Nothing makes one of them come first, even within a warp. Put a __syncwarp() or a "
+               "__syncthreads() between them, or give each thread its own element.";
+    return "Nothing makes one of them come first. Put a __syncthreads() between them, or give each "
+           "thread its own element.";
+}
 
 static void report(const step *s, const array *a, int64_t offset, conflict c) {
     const launch *l = s->launch;
@@ -104,7 +119,7 @@ static void report(const step *s, const array *a, int64_t offset, conflict c) {
         message_of("%.100s %s %.150s", who.text, verb_of(first, c.earlier_writes), element.text));
     add_step(d, s, c.later.thread % WARP_SIZE,
              message_of("%s %.150s", verb_of(second, c.later_writes), element.text).text);
-    explain(&d->advice, "%s", advice_on(l, c.earlier, c.earlier_writes, c.later.thread));
+    explain(&d->advice, "%s", advice_on(l, c));
 }
 
 /* Two are enough, if they are as far apart as they can be: in different blocks, or else in

@@ -55,8 +55,8 @@ WRONG = {
 }
 # The interpreter names these better, and it runs beside a real GPU too.
 WITH_LINES = {
-    "lacks_first_barrier": ["it has a race on `", "__syncthreads", "parts.cuh:"],
-    "lacks_second_barrier": ["it has a race on `", "parts.cuh:"],
+    "lacks_first_barrier": ["it has a race on `", "__syncthreads() between them", "parts.cuh:"],
+    "lacks_second_barrier": ["it has a race on `", "after the reads too", "parts.cuh:"],
     "illegal_address": ["it writes past the end of C", "illegal_address.cu:6:"],
     "checks_its_fault": ["it makes an illegal memory access, to a null pointer"],
 }
