@@ -63,6 +63,19 @@ class Run(InCopy):
             [f"--out runs/recorded-card results/card/{name}.csv" for name in ("sweep", "accuracy")],
         )
 
+    def test_a_first_check_with_no_gpu_builds_for_one_architecture(self):
+        (self.folder / "build/sgemm-bench").unlink()
+        with (self.folder / "scripts/setup.sh").open("a") as setup:
+            setup.write('have() { false; }\nbuild_target() { echo "${build##*/} $*"; }\n')
+        self.program("scripts/compile", 'echo "$*" >&2')
+        self.program("build-cpu/sgemm-bench", '[[ $1 != once ]] || exit "$FOUND"')
+        small = "build-cpu sgemm-bench -DCMAKE_CUDA_ARCHITECTURES=80-virtual\n"
+        done = self.execute("scripts/run", "check", "k.cu", FOUND="3")
+        self.assertEqual((done.stdout, done.stderr), (small, "--cpu k.cu\n"))
+        # A GPU may be there without nvidia-smi, and must get its own code.
+        done = self.execute("scripts/run", "check", "k.cu", FOUND="0", status=127)
+        self.assertEqual(done.stdout, f"{small}build sgemm-bench\n")
+
     def test_no_gpu_is_a_failure_when_a_file_was_asked_for(self):
         self.make_ladder("02_coalesced.cu")
         self.execute("scripts/record", "card", "ladder", status=3, CPU_GPU_MACHINE="no-driver")
