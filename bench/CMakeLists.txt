@@ -30,7 +30,7 @@ add_library(rungs_interpreter STATIC ${interpreter} core/common.c diagnosis/diag
                                      ../kernels/split/pack.cu ../kernels/split/repair.cu)
 target_include_directories(rungs_interpreter PRIVATE . ../kernels ../kernels/include)
 target_include_directories(rungs_interpreter SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_options(rungs_interpreter PRIVATE $<$<COMPILE_LANGUAGE:C>:-O3 -ffp-contract=off>
+target_compile_options(rungs_interpreter PRIVATE $<$<COMPILE_LANGUAGE:C>:-O3 -ffp-contract=off -frounding-math>
                        $<$<COMPILE_LANGUAGE:CUDA>:--no-compress>)
 set_target_properties(rungs_interpreter PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden
                       CUDA_ARCHITECTURES 80-virtual)

@@ -49,7 +49,9 @@ static void write_row(FILE *out, const user_kernel *k) {
         if (is == OUTCOME_OK) fprintf(out, "%" PRId64, cells[i]);
     }
     fprintf(out, ",%s,counts,", rungs_version());
-    csv_text(out, is == OUTCOME_OK ? "" : k->tests.found.finding.text);
+    csv_text(out, is == OUTCOME_OK      ? ""
+                  : is_right(&k->tests) ? k->tests.left_out.text
+                                        : k->tests.found.finding.text);
     fputc('\n', out);
 }
 

@@ -76,16 +76,13 @@ void diagnose_refusal(diagnosis *d, const char *reason) {
     diagnose(d, FLAW_REFUSED, -1, "the launcher failed: %s", reason);
 }
 
-const char ADVICE_ON_ALIGNMENT[] =
-    "A float4 must start on a multiple of 16 bytes, which a row does "
-    "only if the rows are a multiple of 4 floats long.";
-
 void diagnose_fault(diagnosis *d, const char *reason) {
     diagnose(d, FLAW_FAULT, 0, "it faulted on the GPU: %s", reason);
-    explain(&d->advice, "%s",
-            strstr(reason, "misaligned") != NULL
-                ? ADVICE_ON_ALIGNMENT
-                : "compute-sanitizer finds the line: see docs/your-kernel.md.");
+    if (strstr(reason, "misaligned") != NULL)
+        explain(&d->advice, "A float4 must start on a multiple of 16 bytes, which a row does only "
+                            "if the rows are a multiple of 4 floats long.");
+    else
+        explain(&d->advice, "compute-sanitizer finds the line: see docs/your-kernel.md.");
 }
 
 void diagnose_slowness(diagnosis *d, double time_limit) {

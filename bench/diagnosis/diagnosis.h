@@ -45,6 +45,9 @@ typedef struct map_of_c {
     int line_count, block_rows, block_cols; /* no lines: there is no map */
 } map_of_c;
 
+/* A variant of FLAW_NOT_TRIED: the problem is one for the kernel, but not for the CPU. */
+enum { TOO_LARGE = 1 };
+
 /* The variants of FLAW_UNINITIALISED. */
 enum { UNSET_ELSEWHERE, UNSET_IN_SHARED_MEMORY };
 
@@ -96,5 +99,3 @@ void diagnose_stream(diagnosis *d, const char *facts, bool takes_stream);
 
 /* Unless there is no room for it. */
 void append_site(diagnosis *d, const site *s);
-
-extern const char ADVICE_ON_ALIGNMENT[];

@@ -173,6 +173,8 @@ static bool check_fractions(experiment *e) {
         if (!run(e, FRACTIONS)) return true;
         if (count_wrong(c) == 0) return report_nondeterminism(e);
     }
+    explain(&e->d.advice, "If it is meant to be less accurate than its class, declare another with "
+                          "SGEMM_MATH. docs/accuracy.md has each one's bound.");
     return diagnose(&e->d, FLAW_UNEXPLAINED, 1,
                     "it is right on small whole numbers, and wrong on fractions");
 }

@@ -168,6 +168,13 @@ static bool gives_output(const checked_call *c, int64_t output, product_list sum
 }
 
 void explain_products(const checked_call *c, int64_t output, product_list summed, diagnosis *d) {
+    if (summed.squared != '\0' && d->flaw == FLAW_UNEXPLAINED) {
+        explain(&d->advice,
+                "Does one tile overwrite the other? Every extern __shared__ array starts "
+                "at the same address, so offset the second by hand.");
+        diagnose(d, FLAW_WRONG_PRODUCTS, 8, "it multiplies elements of %c by each other",
+                 summed.squared);
+    }
     if (summed.count == 0 || !gives_output(c, output, summed)) return;
     const shape size = c->before.problem.size;
     qsort(summed.at, summed.count, sizeof *summed.at, by_place);

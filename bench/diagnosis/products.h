@@ -10,6 +10,7 @@ typedef struct product {
 typedef struct product_list {
     product *at;
     int count;
+    char squared; /* A or B, if there is no list because both of some product's factors are its */
 } product_list;
 
 /* For a call on integers. It says nothing unless these products do give that output's value. It

@@ -108,6 +108,7 @@ static bool run_test(const test_runner *t, const probe *p, test_result *r) {
         r->found = d;
         r->problem = p->problem;
     }
+    if (d.flaw == FLAW_NOT_TRIED && d.variant == TOO_LARGE) r->left_out = d.finding;
     r->passed += d.flaw == FLAW_NONE;
     return !has_ended(r);
 }

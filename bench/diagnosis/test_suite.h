@@ -27,6 +27,7 @@ typedef struct test_result {
     problem problem;   /* the one that it is about */
     bool repeats;      /* the failure was reproduced in a new process */
     message elsewhere; /* advice drawn from the shapes that passed; may be empty */
+    message left_out;  /* why a problem was too large to try; may be empty */
 } test_result;
 
 static inline bool is_right(const test_result *r) {

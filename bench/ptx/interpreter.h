@@ -14,6 +14,7 @@ typedef struct call_findings {
     diagnosis race;              /* the first; this and those below do not end it */
     diagnosis stray[DIRECTIONS]; /* in a guard band, or a store to A or B */
     diagnosis early_exit;        /* harmless, unless those threads had work left */
+    diagnosis volatile_race;     /* likewise, unless it is on data and not on a flag */
     diagnosis stream;
 } call_findings;
 

@@ -5,7 +5,7 @@
 #include "diagnosis/experiments.h"
 #include "ptx/interpreter.h"
 
-/* A call on a larger problem could run over the default time limit, though it is right. */
+/* A larger problem would take minutes, or gigabytes. */
 enum { LARGEST_CUBE = 400, MOST_FLOATS = 1 << 22 };
 
 typedef struct probe_state {
@@ -120,6 +120,9 @@ static void add_findings(const probe_state *s, const problem *p, diagnosis *d) {
         adopt(d, store);
     } else if (found == FLAW_NONE && (is_seen(load) || is_seen(&s->first.stream))) {
         adopt(d, is_seen(load) ? load : &s->first.stream);
+    } else if (is_seen(&s->first.volatile_race) &&
+               (found == FLAW_NAN || found == FLAW_UNEXPLAINED)) {
+        adopt(d, &s->first.volatile_race);
     } else if (found == FLAW_READS_OUTSIDE || found == FLAW_NAN || found == FLAW_PART_OF_K ||
                found == FLAW_UNEXPLAINED) {
         if (found == FLAW_READS_OUTSIDE && is_seen(load)) append_site(d, &load->sites[0]);
@@ -140,10 +143,10 @@ static bool can_try(const loaded_kernel *k, const problem *p, diagnosis *d) {
         return explain(&d->finding, "the CPU runs only single matrix products, on signed input");
     if (problem_flops(p) > 2.0 * LARGEST_CUBE * LARGEST_CUBE * LARGEST_CUBE ||
         floats_on_host(p) > MOST_FLOATS)
-        return explain(&d->finding,
-                       "%.100s is too large for the CPU, which takes up to %d cubed FMAs, and %d "
-                       "floats",
-                       problem_title(p).text, LARGEST_CUBE, MOST_FLOATS);
+        return !diagnose(d, FLAW_NOT_TRIED, TOO_LARGE,
+                         "%.100s is too large for the CPU, which takes up to %d cubed FMAs, and %d "
+                         "floats",
+                         problem_title(p).text, LARGEST_CUBE, MOST_FLOATS);
     d->flaw = FLAW_NONE;
     return true;
 }
@@ -162,8 +165,8 @@ diagnosis interpret_profile(const interpreted_kernel *k, const problem *p, profi
     if (!can_try(k->loaded, p, &d)) return d;
     const host_operands h = host_operands_create(p);
     fill_at_random(&h, p->seed, 0);
-    if (run(k, &h, (call_settings){.counts = true}, &d))
-        k->loaded->interpreter->read_profile(counted);
+    run(k, &h, (call_settings){.counts = true}, &d);
+    k->loaded->interpreter->read_profile(counted);
     host_operands_destroy(&h);
     return d;
 }

@@ -13,7 +13,7 @@ typedef struct interpreted_kernel {
 
 diagnosis interpret_probe(const interpreted_kernel *k, const problem *p);
 
-/* Counts one call. The diagnosis has its launches, or why there is no profile. */
+/* Counts one call. The diagnosis has its launches, or why the profile is of only part of it. */
 diagnosis interpret_profile(const interpreted_kernel *k, const problem *p, profile *counted);
 
 /* What has gone wrong in the call that is running, if anything has. */

@@ -58,7 +58,10 @@ static message text_of_line(const source_line *line) {
 }
 
 void print_source(const source_line *at, const source_line *caller) {
-    if (at->number == 0) return;
+    if (at->number == 0) {
+        print_item("line", "none of yours: it is in the toolkit's headers");
+        return;
+    }
     print_item("line", "%s: %s", line_name(at).text, text_of_line(at).text);
     if (caller->number != 0 &&
         (caller->number != at->number || strcmp(caller->file, at->file) != 0))

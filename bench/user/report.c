@@ -131,7 +131,8 @@ static void print_flaw(const user_kernel *k, const options *chosen) {
     print_headline(k);
     print_item("problem", "%s, alpha %g, beta %g", problem_title(&t->problem).text,
                t->problem.alpha, t->problem.beta);
-    if (k->is_from_cpu) print_item("run on", "the CPU, by interpreting its PTX");
+    if (k->is_from_cpu)
+        print_item("run on", "the CPU, by interpreting its PTX as an Ampere would (sm_80)");
     for (int i = 0; i < d->launches.count; i++) print_launch(&d->launches.at[i]);
     print_sites(d);
     print_item("facts", "%s", d->facts.text);
@@ -169,6 +170,7 @@ static void print_right(const user_kernel *k, const options *chosen) {
            plural(k->tests.passed), k->is_from_cpu ? " on the CPU" : "", k->declared.math,
            precision_note(k));
     if (!k->is_from_cpu) print_second_pass(&k->on_cpu);
+    if (is_right(&k->on_cpu)) print_item("left out", "%s", k->on_cpu.left_out.text);
     /* A sweep has these after its table. */
     if (chosen->command == COMMAND_COUNTS || (chosen->command != COMMAND_CHECK && !k->is_from_cpu))
         return;
@@ -184,7 +186,8 @@ void print_test_result(const user_kernel *k, const options *chosen) {
     } else if (d->flaw == FLAW_UNSUPPORTED) {
         printf("\n%s has no verdict: %s\n", k->name, d->finding.text);
         print_sites(d);
-        print_item("advice", "Check it on a GPU.");
+        print_item("advice", "%s",
+                   d->advice.text[0] != '\0' ? d->advice.text : "Check it on a GPU.");
     } else if (k->tests.passed == 0) {
         printf("\n%s was not tried: %s\n", k->name, d->finding.text);
     } else {

@@ -67,7 +67,9 @@ static int open_gpu(server *s) {
 }
 
 static void serve_on_cpu(server *s, const request *asked) {
-    const interpreted_kernel k = {&s->kernel, s->chosen->time_limit, s->self->call_began};
+    const interpreted_kernel k = {
+        &s->kernel, asked->kind == GET_PROFILE ? asked->time_limit : s->chosen->time_limit,
+        s->self->call_began};
     reply r = {EXIT_OK, .declared = s->kernel.declared};
     watch_for_exit(s);
     if (asked->kind == RUN_PROBE) r.found = interpret_probe(&k, &asked->probe.problem);

@@ -11,6 +11,7 @@ typedef struct request {
     enum { GET_DECLARATION, OPEN_DEVICE, RUN_PROBE, TIME_SHAPE, GET_PROFILE } kind;
     probe probe;
     int first_problem; /* of the shape, which gets a reply for each of its inputs */
+    float time_limit;  /* for a profile */
 } request;
 
 typedef struct reply {

@@ -9,7 +9,10 @@
 #include "user/supervisor.h"
 
 /* The first is the least that is still a multiple of any likely tile. */
-enum { ROUND_DIM_ON_CPU = 128, PROFILED_DIM = 256, GRACE_SECONDS = 2 };
+enum { ROUND_DIM_ON_CPU = 128, SMALL_ROUND_DIM = 32, GRACE_SECONDS = 2 };
+
+/* In instructions of a warp for each FMA. One output for each thread takes about 0.2. */
+static const double HEAVY_KERNEL = 1.5;
 
 static bool checks_given_sizes(const options *chosen) {
     return only_checks_files(chosen) && chosen->sizes_text != NULL;
@@ -29,12 +32,29 @@ static test_result run_tests(supervisor *s, int round_dim, bool on_cpu) {
     return tests;
 }
 
+static problem cube_for(const user_kernel *k, int dim) {
+    return fit_to_constraints(&k->declared.constraints,
+                              (problem){{dim, dim, dim}, true, .alpha = 1});
+}
+
+/* A kernel with a warp or a block for each output would take many minutes on the usual problems. */
+static int round_dim_on_cpu(supervisor *s) {
+    if (checks_given_sizes(s->job.chosen)) return ROUND_DIM_ON_CPU;
+    const problem p = cube_for(s->kernel, 2 * SMALL_ROUND_DIM);
+    send_request(s, (request){GET_PROFILE, {p}, .time_limit = fminf(s->job.chosen->time_limit, 2)});
+    const reply r = receive_reply(s);
+    restart_process(s); /* the tests start with a file's first call */
+    const bool is_heavy = (double)r.profile.instructions > HEAVY_KERNEL * problem_flops(&p) / 2;
+    return is_heavy ? SMALL_ROUND_DIM : ROUND_DIM_ON_CPU;
+}
+
 /* Returns an exit code. With no GPU, nothing is tested. */
 static int test_on(supervisor *s, bool on_cpu, test_result *tests) {
     send_request(s, (request){OPEN_DEVICE});
     const reply opened = receive_reply(s);
-    const int on_gpu = opened.sm_count >= 8 ? 256 : 32; /* a tiny GPU needs less */
-    if (opened.code == EXIT_OK) *tests = run_tests(s, on_cpu ? ROUND_DIM_ON_CPU : on_gpu, on_cpu);
+    const int on_gpu = opened.sm_count >= 8 ? 256 : SMALL_ROUND_DIM; /* a tiny GPU needs less */
+    if (opened.code == EXIT_OK)
+        *tests = run_tests(s, on_cpu ? round_dim_on_cpu(s) : on_gpu, on_cpu);
     if (opened.code != EXIT_WRONG) return opened.code;
     *tests = (test_result){0, opened.found, problem_at(s->job.chosen, 0), .repeats = true};
     explain(&tests->found.facts, "that was as the file was loaded, before any call");
@@ -43,16 +63,19 @@ static int test_on(supervisor *s, bool on_cpu, test_result *tests) {
 
 static void take_profile(supervisor *s) {
     user_kernel *k = s->kernel;
-    const problem square = {{PROFILED_DIM, PROFILED_DIM, PROFILED_DIM}, true, .alpha = 1};
-    k->profiled = checks_given_sizes(s->job.chosen)
-                      ? k->on_cpu.problem
-                      : fit_to_constraints(&k->declared.constraints, square);
+    const int dim = 2 * (s->runner.round_dim > 0 ? s->runner.round_dim : ROUND_DIM_ON_CPU);
+    k->profiled =
+        checks_given_sizes(s->job.chosen) ? problem_at(s->job.chosen, 0) : cube_for(k, dim);
     if (!is_right(&k->on_cpu) || interrupted()) return;
-    send_request(s, (request){GET_PROFILE, {k->profiled}});
+    if (checks_given_sizes(s->job.chosen)) k->profiled = k->on_cpu.problem;
+    send_request(s, (request){GET_PROFILE, {k->profiled}, .time_limit = s->job.chosen->time_limit});
     const reply r = receive_reply(s);
     k->has_profile = r.found.flaw == FLAW_NONE;
     k->profile = r.profile;
-    if (k->has_profile) k->on_cpu.found.launches = r.found.launches;
+    if (k->has_profile)
+        k->on_cpu.found.launches = r.found.launches;
+    else
+        explain(&k->on_cpu.left_out, "the counts, since %.300s", r.found.finding.text);
 }
 
 /* The interpreter's library, which may be the one that was given. False if there is none. */
@@ -69,6 +92,8 @@ static void interpret(const options *chosen, const char *library, user_kernel *k
     supervisor s = {{path, chosen}, k, {.time_limit = chosen->time_limit, .grace = GRACE_SECONDS}};
     if (!find_interpreted(library, path) || test_on(&s, true, &k->on_cpu) != EXIT_OK)
         diagnose(&k->on_cpu.found, FLAW_UNSUPPORTED, 0, "it was not compiled for the interpreter");
+    if (k->on_cpu.found.flaw == FLAW_NOT_TRIED && k->on_cpu.left_out.text[0] != '\0')
+        diagnose(&k->on_cpu.found, FLAW_UNSUPPORTED, 0, "%s", k->on_cpu.left_out.text);
     take_profile(&s);
     worker_stop(&s.worker);
 }

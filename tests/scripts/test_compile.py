@@ -61,6 +61,14 @@ class UserKernel(InCopy):
         library = self.execute("scripts/compile", "k.cu", RUNGS_BUILD="").stdout.strip()
         self.assertEqual([str(path) for path in self.folder.glob("build/user/*.so")], [library])
 
+    def test_a_file_for_hopper_alone_gets_no_verdict(self):
+        self.write(
+            "k.cu",
+            self.TEMPLATE.replace("float sum", 'asm("wgmma.fence.sync.aligned;"); float sum'),
+        )
+        done = self.execute("scripts/run", "check", "k.cu", "--device=cpu", status=5)
+        self.assertRegex(done.stdout, r"(?s)cannot run wgmma.*k.cu:16:")
+
     def test_each_fault_is_named(self):
         for text, cause in [
             (

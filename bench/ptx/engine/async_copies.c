@@ -66,24 +66,17 @@ void run_commit(const step *s) {
     FOR_LANES(lane, s->active) s->warp->committed[lane]++;
 }
 
-/* All but the latest so many groups. With -1, even the copies that are not yet in a group. */
-static void end_copies(const step *s, int pending_groups) {
+/* wait_group leaves the latest groups pending. wait_all takes even the copies that are in none. */
+void run_wait(const step *s) {
+    const int pending = s->instruction->operand_count == 0 ? -1 : (uint16_t)operand_of(s, 0)[0];
     warp *w = s->warp;
     int kept = 0;
     for (int n = 0; n < w->copy_count; n++) {
         const async_copy *c = &w->copies[n];
-        if ((s->active >> c->lane & 1) != 0 && c->group < w->committed[c->lane] - pending_groups)
-            end_copy(s->launch, c);
+        if ((s->active >> c->lane & 1) != 0 && c->group < w->committed[c->lane] - pending)
+            end_copy(s->launch, c, s->launch->now);
         else
             w->copies[kept++] = *c;
     }
     w->copy_count = kept;
-}
-
-void end_all_copies(const step *s) {
-    end_copies(s, -1);
-}
-
-void run_wait(const step *s) {
-    end_copies(s, s->instruction->operand_count == 0 ? -1 : (uint16_t)operand_of(s, 0)[0]);
 }

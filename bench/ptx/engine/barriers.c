@@ -66,6 +66,11 @@ void complete_barriers(launch *l) {
         if (b->first != NULL) complete_if_full(l, b);
 }
 
+/* Threads may meet at different instructions of the other kind, barrier.sync. */
+static bool is_syncthreads(const instruction *i) {
+    return HAS(i, aligned) || strncmp(i->mnemonic, "bar.", strlen("bar.")) == 0;
+}
+
 static _Noreturn void stop_as_divergent(const step *s, const barrier *b) {
     diagnosis *d = stop_of(s);
     diagnose(d, FLAW_BARRIER, 0, "only some threads reach a barrier, while others wait at another");
@@ -87,7 +92,8 @@ void arrive_at_barrier(const step *s) {
     if (b->expected > 0) release_to(l, w, &b->released);
     b->arrived[w->index] |= s->active;
     if (!HAS(i, arrive)) {
-        if (b->first != NULL && name == 0 && b->expected == 0 && !is_same_line(b->first->at, i->at))
+        if (b->first != NULL && name == 0 && b->expected == 0 && is_syncthreads(i) &&
+            !is_same_line(b->first->at, i->at))
             stop_as_divergent(s, b);
         if (b->first == NULL) b->first = i, b->first_thread = thread_of(w, first);
         b->waiting[w->index] |= s->active;
@@ -133,13 +139,33 @@ static void arrive(const step *s, mbarrier *m, int count) {
     m->released = m->releasing;
     m->pending = m->expected;
     m->phase++;
+    m->ended_at = s->launch->now;
 }
 
-static bool has_phase_ended(const step *s, const mbarrier *m, unsigned lane) {
+/* Once a thread has seen the phase end, the copies that signalled it have landed. */
+static void end_signalling_copies(launch *l, mbarrier *m) {
+    m->awaits_copies = false;
+    for (warp *w = l->warps; w < l->warps + l->warp_count; w++) {
+        int kept = 0;
+        for (int n = 0; n < w->copy_count; n++) {
+            const async_copy *c = &w->copies[n];
+            if (c->signals == m && c->signalled_at < m->ended_at) {
+                end_copy(l, c, c->signalled_at);
+                continue;
+            }
+            m->awaits_copies |= c->signals == m;
+            w->copies[kept++] = *c;
+        }
+        w->copy_count = kept;
+    }
+}
+
+static bool has_phase_ended(const step *s, mbarrier *m, unsigned lane) {
     const uint32_t awaited = (uint32_t)operand_of(s, 2)[lane];
     const bool has_ended =
         HAS(s->instruction, parity) ? (awaited ^ m->phase) & 1 : awaited != m->phase;
     if (has_ended) acquire_from(s->warp, &m->released);
+    if (has_ended && m->awaits_copies) end_signalling_copies(s->launch, m);
     return has_ended;
 }
 
@@ -168,11 +194,18 @@ bool run_mbarrier(const step *s) {
     return waits;
 }
 
-/* Other warps see the copies only through the mbarrier. */
 void arrive_after_copies(const step *s) {
     request r;
     find_mbarriers(s, 0, &r);
-    end_all_copies(s);
+    warp *w = s->warp;
+    for (int n = 0; n < w->copy_count; n++) {
+        async_copy *c = &w->copies[n];
+        if ((s->active >> c->lane & 1) == 0 || c->signals != NULL) continue;
+        mbarrier *m = mbarrier_at(s, r.addresses[c->lane]);
+        m->awaits_copies = true;
+        c->signals = m;
+        c->signalled_at = s->launch->now;
+    }
     FOR_LANES(lane, s->active)
     arrive(s, mbarrier_at(s, r.addresses[lane]), HAS(s->instruction, noinc));
 }

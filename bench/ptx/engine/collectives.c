@@ -22,6 +22,9 @@ void run_shuffle(const step *s) {
         const int source = source_lane(s, (int)lane);
         move_value(s, &taken[lane], &operand_of(s, 1)[source >= 0 ? source : (int)lane], 4);
         element_of(s, 0, 1)[lane] = source >= 0;
+        if (source < 0 || (s->active >> source & 1) != 0) continue;
+        memset(&taken[lane], UNWRITTEN_BYTE, sizeof taken[lane]); /* PTX leaves it undefined */
+        if (is_tracing(s)) trace_absent_lane(s, lane, &taken[lane], source);
     }
     FOR_LANES(lane, s->active) move_value(s, &operand_of(s, 0)[lane], &taken[lane], 4);
 }
@@ -53,5 +56,14 @@ void run_redux(const step *s) {
         FOR_LANES(lane, members_of(s, own) & ~(1u << own))
         results[own] = combine_integers(i, results[own], extend(values[lane], i->types[0]));
     }
+    write_lanes(s, operand_of(s, 0), results);
+}
+
+void run_match(const step *s) {
+    const type t = s->instruction->types[0];
+    const uint64_t *values = operand_of(s, 1);
+    lanes results = {0};
+    for (unsigned own = 0; own < WARP_SIZE; own++) FOR_LANES(lane, members_of(s, own))
+    results[own] |= (uint64_t)(extend(values[lane], t) == extend(values[own], t)) << lane;
     write_lanes(s, operand_of(s, 0), results);
 }

@@ -3,7 +3,23 @@
 #include <math.h>
 #include <string.h>
 
-enum { HALF_BIAS = 15, HALF_FRACTION_BITS = 10 };
+enum { HALF_BIAS = 15, HALF_FRACTION_BITS = 10, DOUBLE_BIAS = 1023, DOUBLE_FRACTION_BITS = 52 };
+
+static uint64_t bits_of_double(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static double double_of_bits(uint64_t bits) {
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static double power_of_two(int exponent) {
+    return double_of_bits((uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS);
+}
 
 typedef struct format {
     int precision, least_exponent; /* of a normal number, as frexp gives it */
@@ -31,17 +47,12 @@ static uint64_t half_bits(double value) {
     const double size = fabs(value);
     if (isinf(size)) return sign | 0x7c00;
     if (size < 0x1p-14) return sign | (uint64_t)(size * 0x1p24);
-    int exponent = 0;
-    const uint64_t fraction = (uint64_t)(frexp(size, &exponent) * 2048) - 1024;
-    return sign | (uint64_t)(exponent - 1 + HALF_BIAS) << HALF_FRACTION_BITS | fraction;
+    const uint64_t wide = bits_of_double(size) >> (DOUBLE_FRACTION_BITS - HALF_FRACTION_BITS);
+    return sign | (wide - ((DOUBLE_BIAS - HALF_BIAS) << HALF_FRACTION_BITS));
 }
 
 double real_value(uint64_t bits, type t) {
-    if (t.bits == 64) {
-        double wide = 0;
-        memcpy(&wide, &bits, sizeof wide);
-        return wide;
-    }
+    if (t.bits == 64) return double_of_bits(bits);
     if (t.kind == TYPE_FLOAT && t.bits == 16) return half_value((uint16_t)bits);
     uint32_t word = (uint32_t)(t.kind == TYPE_BFLOAT ? bits << 16 : bits);
     if (t.kind == TYPE_TF32) word &= 0xffffe000; /* tensor cores ignore the rest */
@@ -56,17 +67,18 @@ double round_to_integer(double value, rounding mode) {
     case TO_ZERO: return trunc(value);
     case DOWNWARD: return floor(value);
     case UPWARD: return ceil(value);
-    default: return nearbyint(value);
+    default: return rint(value);
     }
 }
 
 static double round_to_format(double value, format f, rounding mode) {
     if (isinf(value)) return value;
-    int exponent = 0;
-    frexp(value, &exponent);
+    const int exponent =
+        (int)(bits_of_double(fabs(value)) >> DOUBLE_FRACTION_BITS) - DOUBLE_BIAS + 1;
     const int last_place =
         (exponent > f.least_exponent ? exponent : f.least_exponent) - f.precision;
-    const double rounded = ldexp(round_to_integer(ldexp(value, -last_place), mode), last_place);
+    const double rounded =
+        round_to_integer(value * power_of_two(-last_place), mode) * power_of_two(last_place);
     if (fabs(rounded) <= f.largest) return rounded;
     const bool is_inward = mode == TO_ZERO || mode == (value > 0 ? DOWNWARD : UPWARD);
     return copysign(is_inward ? f.largest : INFINITY, value);
@@ -74,11 +86,7 @@ static double round_to_format(double value, format f, rounding mode) {
 
 uint64_t real_bits(double value, type t, rounding mode) {
     if (isnan(value)) return (UINT64_C(1) << (t.bits - 1)) - 1;
-    if (t.bits == 64) {
-        uint64_t bits = 0;
-        memcpy(&bits, &value, sizeof bits);
-        return bits;
-    }
+    if (t.bits == 64) return bits_of_double(value);
     if (t.kind != TYPE_FLOAT || t.bits != 32 || mode != TO_NEAREST_EVEN)
         value = round_to_format(value, format_of(t), mode);
     if (t.kind == TYPE_FLOAT && t.bits == 16) return half_bits(value);

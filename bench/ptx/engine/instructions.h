@@ -23,12 +23,12 @@ void run_isspacep(const step *s);
 void run_async_copy(const step *s);
 void run_commit(const step *s);
 void run_wait(const step *s);
-void end_all_copies(const step *s);
 
 /* collectives.c */
 void run_shuffle(const step *s);
 void run_vote(const step *s);
 void run_redux(const step *s);
+void run_match(const step *s);
 
 /* matrices.c */
 void run_ldmatrix(const step *s);

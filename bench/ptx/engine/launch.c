@@ -139,6 +139,7 @@ static bool run_blocks(launch *l, void *const *arguments) {
     for (l->block = 0; l->block < l->blocks; l->block++) {
         start_block(l);
         run_block(l);
+        l->has_progressed = true;
     }
     return true;
 }

@@ -26,6 +26,8 @@ typedef struct async_copy {
     array *to;
     int64_t offset;
     int bytes, lane, group;
+    const struct mbarrier *signals; /* NULL unless cp.async.mbarrier.arrive has followed it */
+    uint32_t signalled_at;
 } async_copy;
 
 typedef struct warp {
@@ -41,7 +43,6 @@ typedef struct warp {
 
     vector_clock seen;
     uint32_t synced[WARP_SIZE]; /* when each lane last met others of its warp */
-    bool has_fenced;
 
     async_copy *copies;
     int copy_count, committed[WARP_SIZE];
@@ -59,7 +60,8 @@ typedef struct barrier {
 typedef struct mbarrier {
     uint64_t address;
     int expected, pending;
-    uint32_t phase;
+    uint32_t phase, ended_at; /* when the last phase did */
+    bool awaits_copies;
     vector_clock releasing, released; /* by the current phase, and by those before it */
 } mbarrier;
 
@@ -74,6 +76,7 @@ typedef struct kernel {
 typedef struct call_state {
     call_settings settings;
     double deadline;
+    double last_progress; /* when a block last ended, or a store went further than any before */
     call_findings found;
     bool race_is_in_warp;
     int64_t instructions, async_copies, matrix_instructions;
@@ -99,13 +102,16 @@ typedef struct launch {
 
     /* Time advances only when threads synchronise. */
     uint32_t now, block_began, block_synced;
-    int word_shift;           /* races are found in words of 1 << word_shift bytes */
-    vector_clock published;   /* by this block's fences, to its other warps */
+    int word_shift;      /* races are found in words of 1 << word_shift bytes */
+    vector_clock fenced; /* what this block did before its fences */
+    uint32_t last_fence;
+    vector_clock published;   /* as much of that as a flag has announced */
     uint32_t *block_releases; /* for each block, when it last published to the others */
     bool has_acquired;        /* this block has seen another's flag */
 
-    int64_t next_check;                 /* of the deadline, as a count of instructions */
-    bool polled_global, changed_global; /* since the last */
+    int64_t next_check; /* of the deadline, as a count of instructions */
+    bool polled_global, changed_global, has_progressed; /* since the last */
+    uint64_t furthest_store;
     jmp_buf stopped;
 } launch;
 

@@ -9,7 +9,7 @@
 #include "ptx/engine/sites.h"
 #include "ptx/engine/trace.h"
 
-enum { TILE_ROWS = 8, LANES_IN_ROW = 4, MOST_ELEMENTS_OF_FRAGMENT = 512 };
+enum { TILE_ROWS = 8, LANES_IN_ROW = 4, ROW_ALIGNMENT = 16, MOST_ELEMENTS_OF_FRAGMENT = 512 };
 
 typedef struct fragment {
     int operand, rows, cols;
@@ -108,6 +108,23 @@ static void repeat_registers(const step *s, const fragment *f) {
                        &element_of(s, f->operand, e - needed)[lane], sizeof(uint64_t));
 }
 
+/* A GPU may fault, or load the wrong elements. */
+static void check_alignment(const step *s, const fragment_access *a, int size) {
+    const bool by_address = a->address % ROW_ALIGNMENT != 0;
+    if (!by_address && a->ld * size % ROW_ALIGNMENT == 0) return;
+    const array *in = array_at(s->launch, a->address);
+    diagnosis *d = stop_of(s);
+    diagnose(d, FLAW_MISALIGNED, s->instruction->at.line, "it gives wmma misaligned rows of %s",
+             in != NULL ? in->name : "a matrix");
+    add_step(d, s, 0,
+             by_address ? "gives a pointer that is not a multiple of 16 bytes"
+                        : message_of("gives an ldm of %u", (unsigned)a->ld).text);
+    explain(&d->advice,
+            "The pointer must be aligned to 32 bytes, and ldm must be a multiple of %d.",
+            ROW_ALIGNMENT / size);
+    stop_launch(s->launch);
+}
+
 void run_fragment_access(const step *s) {
     const instruction *i = s->instruction;
     const bool loads = i->opcode == OP_WMMA_LOAD;
@@ -125,6 +142,7 @@ void run_fragment_access(const step *s) {
     read_addresses(s, loads ? 1 : 0, HAS(i, shared), &r);
     a.address = r.addresses[0];
     a.ld = i->operand_count > 2 ? (uint32_t)operand_of(s, 2)[0] : (uint32_t)cols;
+    check_alignment(s, &a, size);
     for (int row = 0; row < rows; row += TILE_ROWS)
         for (int col = 0; col < cols; col += LANES_IN_ROW * r.bytes / size)
             move_tile(s, &a, row, col, &r);

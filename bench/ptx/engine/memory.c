@@ -40,12 +40,17 @@ static _Noreturn void stop_as_misaligned(const step *s, const request *r, unsign
     diagnosis *d = stop_of(s);
     diagnose(d, FLAW_MISALIGNED, s->instruction->at.line,
              "it %s %d bytes of %s at a misaligned address", verb_of(r), r->bytes, a->name);
+    const message start = a->ld > 0 ? element_name(a, offset, sizeof(float))
+                                    : message_of("byte %" PRId64 " of %s", offset, a->name);
     add_step(d, s, lane,
              message_of("%s from %.150s on, which is %d bytes past a multiple of %d", verb_of(r),
-                        element_name(a, offset, r->element_bytes).text,
-                        (int)(r->addresses[lane] % r->bytes), r->bytes)
+                        start.text, (int)(r->addresses[lane] % r->bytes), r->bytes)
                  .text);
-    explain(&d->advice, "%s", ADVICE_ON_ALIGNMENT);
+    explain(
+        &d->advice,
+        "An access of %d bytes must start on a multiple of %d, which every row does only if the "
+        "rows are a multiple of %d bytes long, with any padding.",
+        r->bytes, r->bytes, r->bytes);
     stop_launch(s->launch);
 }
 
@@ -131,7 +136,11 @@ void check_loads(const step *s, const request *r) {
 }
 
 void check_store(const step *s, const request *r, unsigned lane, const void *value) {
-    if (r->arrays[lane]->space == SPACE_GLOBAL && memcmp(r->data[lane], value, r->bytes) != 0)
-        s->launch->changed_global = true;
+    launch *l = s->launch;
+    if (r->arrays[lane]->space == SPACE_GLOBAL) {
+        l->changed_global |= memcmp(r->data[lane], value, r->bytes) != 0;
+        l->has_progressed |= r->addresses[lane] > l->furthest_store;
+        if (r->addresses[lane] > l->furthest_store) l->furthest_store = r->addresses[lane];
+    }
     if (s->launch->call->settings.checks_races) check_lane(s, r, lane, value);
 }

@@ -67,11 +67,16 @@ static bool is_carried_by_loop(const program *p, conflict c) {
     if (c.earlier_writes && c.later_writes) return false;
     const uint32_t write = (c.earlier_writes ? c.earlier : c.later).instruction,
                    read = (c.earlier_writes ? c.later : c.earlier).instruction;
-    const location first = p->code[write].at, last = p->code[read].at;
-    for (const instruction *i = p->code; i < p->code + p->length; i++)
-        if (i->opcode == OP_BAR && i->at.file == first.file && i->at.file == last.file &&
-            first.line < i->at.line && i->at.line < last.line)
+    const instruction *first = &p->code[write], *last = &p->code[read];
+    const bool by_callers = !is_same_line(first->caller, last->caller);
+    const location from = by_callers ? first->caller : first->at,
+                   to = by_callers ? last->caller : last->at;
+    for (const instruction *i = p->code; i < p->code + p->length; i++) {
+        const location at = by_callers ? i->caller : i->at;
+        if (i->opcode == OP_BAR && at.file == from.file && at.file == to.file &&
+            from.line < at.line && at.line < to.line)
             return true;
+    }
     return false;
 }
 
@@ -92,16 +97,29 @@ static const char *advice_on(const launch *l, conflict c) {
            "thread its own element.";
 }
 
+/* Where to describe the conflict, or NULL if it is harmless, or no better an example than the last.
+ * One between warps is the best, since it is likeliest to fire. */
+static diagnosis *place_for(call_state *during, const instruction *first, const instruction *second,
+                            conflict c) {
+    const bool is_in_warp =
+        c.earlier.thread / WARP_SIZE == c.later.thread / WARP_SIZE && c.earlier.time != IN_FLIGHT;
+    call_findings *found = &during->found;
+    if (HAS(first, volatile) && HAS(second, volatile))
+        return is_in_warp || found->volatile_race.flaw != FLAW_NONE ? NULL : &found->volatile_race;
+    if (is_strong(first) && is_strong(second)) return NULL;
+    /* A loop of atomicCAS starts from a plain read, and tries again if that was stale. */
+    if ((HAS(first, cas) && !c.later_writes) || (HAS(second, cas) && !c.earlier_writes))
+        return NULL;
+    if (found->race.flaw != FLAW_NONE && (is_in_warp || !during->race_is_in_warp)) return NULL;
+    during->race_is_in_warp = is_in_warp;
+    return &found->race;
+}
+
 static void report(const step *s, const array *a, int64_t offset, conflict c) {
     const launch *l = s->launch;
     const instruction *first = &l->program->code[c.earlier.instruction], *second = s->instruction;
-    diagnosis *d = &l->call->found.race;
-    if (is_strong(first) && is_strong(second)) return;
-    /* One between warps is the better example, since it is likelier to fire. */
-    const bool is_in_warp =
-        c.earlier.thread / WARP_SIZE == c.later.thread / WARP_SIZE && c.earlier.time != IN_FLIGHT;
-    if (d->flaw != FLAW_NONE && (is_in_warp || !l->call->race_is_in_warp)) return;
-    l->call->race_is_in_warp = is_in_warp;
+    diagnosis *d = place_for(l->call, first, second, c);
+    if (d == NULL) return;
     d->site_count = 0;
     const int variant = first->at.line * 4096 + second->at.line;
     if (c.earlier.time == IN_FLIGHT)
@@ -136,11 +154,11 @@ static inline void remember(const step *s, const array *a, past_access two[2], p
 static inline void check_writes(const step *s, const array *a, int64_t offset, past_access now,
                                 bool writes) {
     const history *h = &a->history[offset >> s->launch->word_shift];
-    if (!is_ordered(s, a, h->write, now.thread))
-        report(s, a, offset, (conflict){h->write, now, true, writes});
     for (int n = 0; n < COUNT_OF(h->strong_writes) && h->strong_writes[n].time != 0; n++)
         if (!is_ordered(s, a, h->strong_writes[n], now.thread))
             report(s, a, offset, (conflict){h->strong_writes[n], now, true, writes});
+    if (!is_ordered(s, a, h->write, now.thread))
+        report(s, a, offset, (conflict){h->write, now, true, writes});
 }
 
 static void note_write(const step *s, const array *a, int64_t offset, past_access now,
@@ -177,10 +195,10 @@ void check_access(const step *s, unsigned lane, array *a, int64_t offset, int by
     }
 }
 
-void end_copy(const launch *l, const async_copy *c) {
+void end_copy(const launch *l, const async_copy *c, uint32_t time) {
     if (c->to->history == NULL) return;
     for (int done = 0; done < c->bytes; done += 1 << l->word_shift)
-        c->to->history[(c->offset + done) >> l->word_shift].write.time = l->now;
+        c->to->history[(c->offset + done) >> l->word_shift].write.time = time;
 }
 
 void begin_block_order(launch *l) {
@@ -214,6 +232,12 @@ void acquire_from(warp *w, const vector_clock *clock) {
     join(&w->seen, clock);
 }
 
+void order_by_fence(const step *s) {
+    launch *l = s->launch;
+    release_to(l, s->warp, &l->fenced);
+    l->last_fence = l->now;
+}
+
 /* Which flag it is, is not followed. That can miss a race, but accuses no right kernel. */
 void order_by_flag(const step *s, bool reads, bool writes) {
     launch *l = s->launch;
@@ -222,8 +246,8 @@ void order_by_flag(const step *s, bool reads, bool writes) {
         acquire_from(s->warp, &l->published);
         l->has_acquired = true;
     }
-    if (writes && (s->warp->has_fenced || HAS(i, release) || HAS(i, acq_rel))) {
-        release_to(l, s->warp, &l->published);
-        l->block_releases[l->block % BLOCK_SLOTS] = l->now;
-    }
+    if (!writes) return;
+    if (HAS(i, release) || HAS(i, acq_rel)) order_by_fence(s);
+    join(&l->published, &l->fenced);
+    l->block_releases[l->block % BLOCK_SLOTS] = l->last_fence;
 }

@@ -12,7 +12,7 @@ void check_access(const step *s, unsigned lane, array *a, int64_t offset, int by
                   const void *value);
 
 /* A cp.async is a write that lasts until its thread waits for it. */
-void end_copy(const launch *l, const async_copy *c);
+void end_copy(const launch *l, const async_copy *c, uint32_t time);
 
 /* Volatile, atomic, or with a memory order. Two such accesses do not race. */
 static inline bool is_strong(const instruction *i) {
@@ -26,6 +26,8 @@ void order_block(launch *l);
 void order_lanes(const step *s);
 void release_to(launch *l, const warp *w, vector_clock *clock);
 void acquire_from(warp *w, const vector_clock *clock);
+
+void order_by_fence(const step *s);
 
 /* After a strong access, which may be to a flag that hands data over. */
 void order_by_flag(const step *s, bool reads, bool writes);

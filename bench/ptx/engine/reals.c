@@ -1,5 +1,6 @@
 /* Floating-point arithmetic, conversions and comparisons. A double is wide enough that rounding
  * first to it and then to a narrower format gives what IEEE 754 asks for, except in an FMA. */
+#include <fenv.h>
 #include <float.h>
 #include <math.h>
 
@@ -75,34 +76,38 @@ static void trace_real(const step *s, unsigned lane, int at, const double values
                        : trace_sum(of[0].tag, of[1].tag));
 }
 
+static rounding rounding_of(const instruction *i) {
+    if (HAS(i, rz) || HAS(i, rzi)) return TO_ZERO;
+    if (HAS(i, rm) || HAS(i, rmi)) return DOWNWARD;
+    if (HAS(i, rp) || HAS(i, rpi)) return UPWARD;
+    return HAS(i, rna) ? TO_NEAREST_AWAY : TO_NEAREST_EVEN;
+}
+
 void run_real(const step *s) {
     const instruction *i = s->instruction;
     const type t = i->types[0];
     lanes result = {0};
+    const rounding mode = rounding_of(i);
     const bool is_common = i->opcode == OP_MAD || i->opcode == OP_MUL || i->opcode == OP_ADD;
-    if (is_common && t.bits == 32 && !HAS(i, ftz) && !is_tracing(s)) {
+    if (is_common && t.bits == 32 && mode == TO_NEAREST_EVEN && !HAS(i, ftz) && !is_tracing(s)) {
         compute_floats(i->opcode, operand_of(s, 1), operand_of(s, 2), operand_of(s, 3), result);
         write_lanes(s, operand_of(s, 0), result);
         return;
     }
+    if (mode != TO_NEAREST_EVEN)
+        fesetround(mode == TO_ZERO ? FE_TOWARDZERO : mode == UPWARD ? FE_UPWARD : FE_DOWNWARD);
     FOR_LANES(lane, s->active) {
         for (int shift = 0; shift < 8 * bytes_of(t); shift += t.bits) {
             double values[3];
             for (int n = 0; n < COUNT_OF(values); n++)
                 values[n] = flushed(i, real_value(operand_of(s, n + 1)[lane] >> shift, t), t);
             const double exact = compute(s, values[0], values[1], values[2]);
-            result[lane] |= real_bits(flushed(i, exact, t), t, TO_NEAREST_EVEN) << shift;
+            result[lane] |= real_bits(flushed(i, exact, t), t, mode) << shift;
             if (is_tracing(s)) trace_real(s, lane, shift / 8, values);
         }
     }
+    if (mode != TO_NEAREST_EVEN) fesetround(FE_TONEAREST);
     write_lanes(s, operand_of(s, 0), result);
-}
-
-static rounding rounding_of(const instruction *i) {
-    if (HAS(i, rz) || HAS(i, rzi)) return TO_ZERO;
-    if (HAS(i, rm) || HAS(i, rmi)) return DOWNWARD;
-    if (HAS(i, rp) || HAS(i, rpi)) return UPWARD;
-    return HAS(i, rna) ? TO_NEAREST_AWAY : TO_NEAREST_EVEN;
 }
 
 static uint64_t clamp_to_integer(double value, type to) {

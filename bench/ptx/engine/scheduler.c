@@ -23,13 +23,19 @@ static void check_deadline(const step *s) {
     launch *l = s->launch;
     const double now = seconds_now();
     const bool is_waiting = l->polled_global && !l->changed_global && l->block + 1 < l->blocks;
-    l->polled_global = l->changed_global = false;
+    if (l->has_progressed) l->call->last_progress = now;
+    l->polled_global = l->changed_global = l->has_progressed = false;
     for (const warp *w = l->warps; w < l->warps + l->warp_count; w++)
         for (int lane = 0; lane < WARP_SIZE; lane++)
             w->registers[REGISTER_CLOCK][lane] = (uint64_t)(now * 1e9);
     if (now < l->call->deadline) return;
     if (is_waiting) stop_as_unsupported(s, "a block that waits for a later one");
-    diagnose_slowness(stop_of(s), l->call->settings.time_limit);
+    const double limit = l->call->settings.time_limit;
+    diagnose_slowness(stop_of(s), limit);
+    if (now - l->call->last_progress < limit / 4) { /* so it is only slow here */
+        diagnose(stop_of(s), FLAW_UNSUPPORTED, 0, "a call was still at work after %g s", limit);
+        explain(&stop_of(s)->advice, "Give smaller --sizes, or a longer --time-limit.");
+    }
     add_step(stop_of(s), s, first_lane(s->active), "was here");
     stop_launch(l);
 }
@@ -51,7 +57,7 @@ static void run_on_memory(const step *s) {
     case OP_LD: run_load(s); break;
     case OP_ST: run_store(s); break;
     case OP_ISSPACEP: run_isspacep(s); break;
-    case OP_FENCE: s->warp->has_fenced = true; break;
+    case OP_FENCE: order_by_fence(s); break;
     case OP_CP_ASYNC: run_async_copy(s); break;
     case OP_CP_COMMIT: run_commit(s); break;
     case OP_CP_WAIT: run_wait(s); break;
@@ -89,6 +95,7 @@ static void run_collective(const step *s) {
     case OP_SHFL: run_shuffle(s); break;
     case OP_VOTE: run_vote(s); break;
     case OP_REDUX: run_redux(s); break;
+    case OP_MATCH: run_match(s); break;
     case OP_MMA: run_mma(s); break;
     case OP_LDMATRIX: run_ldmatrix(s); break;
     case OP_WMMA_LOAD:

@@ -14,12 +14,10 @@ typedef struct node {
     tag first, second, addend;
 } node;
 
-/* Where an uninitialised value was first used. */
+/* Where an undefined value was first used. */
 typedef struct source {
     const instruction *instruction;
-    site site;
-    message what;
-    bool is_shared;
+    diagnosis found; /* if it reaches C */
 } source;
 
 /* The tags are in a hash table of the pages of the host's memory. */
@@ -109,23 +107,56 @@ static bool is_unwritten(const void *at, int bytes) {
     return true;
 }
 
-/* An instruction keeps its first, so the thread that is named is one of those that did it. */
-static tag tag_of_source(const step *s, unsigned lane, const array *from, int64_t offset,
-                         int bytes) {
-    for (int i = trace.source_count - 1; i >= 0; i--)
-        if (trace.sources[i].instruction == s->instruction || trace.source_count == MOST_SOURCES)
-            return tag_of(TAG_UNINITIALISED, i);
-    diagnosis d = {FLAW_NONE};
-    add_step(&d, s, lane,
-             from == NULL ? "uses a variable that was never set"
-                          : message_of("reads %.200s, which nothing has written",
-                                       element_name(from, offset, bytes).text)
-                                .text);
-    const message what = from == NULL ? message_of("an uninitialised variable")
-                                      : message_of("an uninitialised element of %s", from->name);
-    APPEND(trace.sources, trace.source_count,
-           (source){s->instruction, d.sites[0], what, from != NULL && from->space == SPACE_SHARED});
-    return tag_of(TAG_UNINITIALISED, trace.source_count - 1);
+static const char ADVICE[] =
+    "Registers, shared memory and new allocations start with whatever was there. Set each "
+    "accumulator to 0, and store 0 in any part of a tile that lies beyond an edge.";
+
+/* An instruction keeps its first, so the thread that is named is one of those that did it. Returns
+ * NULL if it has one already, and otherwise the diagnosis to fill in. */
+static diagnosis *find_source(const step *s, tag *found) {
+    int index = trace.source_count - 1;
+    while (index >= 0 && trace.sources[index].instruction != s->instruction &&
+           trace.source_count < MOST_SOURCES)
+        index--;
+    *found = tag_of(TAG_UNINITIALISED, index >= 0 ? index : trace.source_count);
+    if (index >= 0) return NULL;
+    APPEND(trace.sources, trace.source_count, (source){s->instruction});
+    return &trace.sources[trace.source_count - 1].found;
+}
+
+static tag tag_of_unset_register(const step *s, unsigned lane) {
+    tag t = 0;
+    diagnosis *d = find_source(s, &t);
+    if (d == NULL) return t;
+    diagnose(d, FLAW_UNINITIALISED, UNSET_ELSEWHERE, "an uninitialised variable reaches C");
+    add_step(d, s, lane, "uses a variable that was never set");
+    explain(&d->advice, "%s", ADVICE);
+    return t;
+}
+
+static tag tag_of_unset_memory(const step *s, unsigned lane, const array *from, int64_t offset,
+                               int bytes) {
+    tag t = 0;
+    diagnosis *d = find_source(s, &t);
+    if (d == NULL) return t;
+    diagnose(d, FLAW_UNINITIALISED,
+             from->space == SPACE_SHARED ? UNSET_IN_SHARED_MEMORY : UNSET_ELSEWHERE,
+             "an uninitialised element of %s reaches C", from->name);
+    const message element = element_name(from, offset, bytes);
+    add_step(d, s, lane, message_of("reads %.200s, which nothing has written", element.text).text);
+    explain(&d->advice, "%s", ADVICE);
+    return t;
+}
+
+void trace_absent_lane(const step *s, unsigned lane, uint32_t *to, int absent) {
+    tag t = 0;
+    diagnosis *d = find_source(s, &t);
+    set_tag(to, sizeof *to, t);
+    if (d == NULL) return;
+    diagnose(d, FLAW_UNINITIALISED, UNSET_ELSEWHERE, "it shuffles from a thread that is not there");
+    add_step(d, s, lane, message_of("reads lane %d, which is not taking part", absent).text);
+    explain(&d->advice, "Every thread that a shuffle reads must run it too. Let the others take "
+                        "part, with 0 for their value.");
 }
 
 void trace_load(const step *s, unsigned lane, void *to, int bytes, const array *from,
@@ -137,7 +168,7 @@ void trace_load(const step *s, unsigned lane, void *to, int bytes, const array *
         if (from->is_input)
             set_tag(value, size, tag_of(from->name[0] == 'A' ? TAG_A : TAG_B, index));
         else if (is_unwritten(value, size) && tag_at(value) == 0)
-            set_tag(value, size, tag_of_source(s, lane, from, offset + done, size));
+            set_tag(value, size, tag_of_unset_memory(s, lane, from, offset + done, size));
     }
 }
 
@@ -146,7 +177,7 @@ traced trace_operand(const step *s, unsigned lane, const uint64_t *whole, int at
     /* By its top, which is where a bfloat16 goes when it is widened. */
     const tag t = tag_at((const char *)whole + at + bytes - 2);
     if (t == 0 && is_unwritten((const char *)whole + at, bytes))
-        return (traced){tag_of_source(s, lane, NULL, 0, bytes)};
+        return (traced){tag_of_unset_register(s, lane)};
     return (traced){t, value == 0};
 }
 
@@ -179,19 +210,15 @@ static tag tag_of_output(const float *output) {
 bool trace_uninitialised(const float *output, diagnosis *d) {
     const tag t = tag_of_output(output);
     if (kind_of(t) != TAG_UNINITIALISED) return false;
-    const source *from = &trace.sources[index_of(t)];
-    append_site(d, &from->site);
-    explain(&d->advice, "Registers, shared memory and new allocations start with whatever was "
-                        "there. Set each accumulator to 0, and store 0 in any part of a tile that "
-                        "lies beyond an edge.");
-    return diagnose(d, FLAW_UNINITIALISED,
-                    from->is_shared ? UNSET_IN_SHARED_MEMORY : UNSET_ELSEWHERE, "%.200s reaches C",
-                    from->what.text);
+    *d = trace.sources[index_of(t)].found;
+    return true;
 }
 
 static bool add_product(product_list *list, node n) {
     const bool is_swapped = kind_of(n.first) == TAG_B;
     const tag a = is_swapped ? n.second : n.first, b = is_swapped ? n.first : n.second;
+    if (kind_of(a) == kind_of(b) && kind_of(a) != TAG_NODE)
+        list->squared = kind_of(a) == TAG_A ? 'A' : 'B';
     if (kind_of(a) != TAG_A || kind_of(b) != TAG_B || list->count == MOST_PRODUCTS) return false;
     APPEND(list->at, list->count, (product){index_of(a) - BAND_FLOATS, index_of(b) - BAND_FLOATS});
     return true;

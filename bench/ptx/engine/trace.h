@@ -16,6 +16,9 @@ void trace_copy(void *to, const void *from, int bytes);
 void trace_load(const step *s, unsigned lane, void *to, int bytes, const array *from,
                 int64_t offset);
 
+/* After a shuffle from a lane that is not taking part. */
+void trace_absent_lane(const step *s, unsigned lane, uint32_t *to, int absent);
+
 /* A value that arithmetic uses. Its register is `whole`. */
 typedef struct traced {
     tag tag;

@@ -16,6 +16,7 @@ typedef struct form {
 #define BITS " b16 b32 b64 "
 #define HALVES " f16 f16x2 bf16 bf16x2 "
 #define REALS " f32 f64 ftz" HALVES
+#define ROUNDINGS " rn rz rm rp "
 #define COMPARISONS " eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan and or xor "
 #define SPACES " global shared shared::cta local const param "
 #define ORDERS " weak volatile relaxed acquire release acq_rel sc cta gpu sys "
@@ -35,12 +36,12 @@ static const form forms[] = {
     {"cvta", OP_MOV, 2, 2, " to u32 u64" SPACES},
     {"cvt", OP_CVT, 2, 3, " u8 s8 tf32 rn rna rz rm rp rni rzi rmi rpi sat" INTEGERS REALS},
     {"selp", OP_SELP, 4, 4, " f32 f64" INTEGERS BITS},
-    {"add", OP_ADD, 3, 3, " rn" INTEGERS REALS},
-    {"sub", OP_SUB, 3, 3, " rn" INTEGERS REALS},
-    {"mul", OP_MUL, 3, 3, " rn lo hi wide" INTEGERS REALS},
+    {"add", OP_ADD, 3, 3, ROUNDINGS INTEGERS REALS},
+    {"sub", OP_SUB, 3, 3, ROUNDINGS INTEGERS REALS},
+    {"mul", OP_MUL, 3, 3, " lo hi wide" ROUNDINGS INTEGERS REALS},
     {"mad", OP_MAD, 4, 4, " rn lo hi wide f32 f64" INTEGERS},
-    {"fma", OP_MAD, 4, 4, " rn" REALS},
-    {"div", OP_DIV, 3, 3, " rn approx full f32 f64 ftz" INTEGERS},
+    {"fma", OP_MAD, 4, 4, ROUNDINGS REALS},
+    {"div", OP_DIV, 3, 3, " approx full f32 f64 ftz" ROUNDINGS INTEGERS},
     {"rem", OP_REM, 3, 3, INTEGERS},
     {"neg", OP_NEG, 2, 2, INTEGERS REALS},
     {"abs", OP_ABS, 2, 2, INTEGERS REALS},
@@ -88,6 +89,7 @@ static const form forms[] = {
     {"shfl.sync", OP_SHFL, 5, 5, " up down bfly idx b32 "},
     {"vote.sync", OP_VOTE, 3, 3, " all any uni ballot pred b32 "},
     {"redux.sync", OP_REDUX, 3, 3, " add min max and or xor u32 s32 b32 "},
+    {"match.any.sync", OP_MATCH, 3, 3, " b32 b64 "},
     {"ldmatrix", OP_LDMATRIX, 2, 2, " sync aligned m8n8 x1 x2 x4 trans shared shared::cta b16 "},
     {"mma.sync.aligned.m8n8k4.row.col.f64", OP_MMA, 4, 4, " f64 "},
     {"mma", OP_MMA, 4, 4, " sync aligned row col m16n8k4 m16n8k8 m16n8k16 f16 bf16 tf32 f32 "},

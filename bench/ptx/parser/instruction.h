@@ -40,8 +40,8 @@ typedef enum opcode {
     OP_ISSPACEP, OP_LD, OP_ST, OP_ATOM, OP_RED, OP_FENCE, OP_CP_ASYNC, OP_CP_COMMIT, OP_CP_WAIT,
     OP_CP_ARRIVE, OP_MBARRIER,
     /* The threads of a warp together. */
-    OP_ACTIVEMASK, OP_SYNCWARP, OP_SHFL, OP_VOTE, OP_REDUX, OP_LDMATRIX, OP_MMA, OP_WMMA_LOAD,
-    OP_WMMA_STORE,
+    OP_ACTIVEMASK, OP_SYNCWARP, OP_SHFL, OP_VOTE, OP_REDUX, OP_MATCH, OP_LDMATRIX, OP_MMA,
+    OP_WMMA_LOAD, OP_WMMA_STORE,
     /* Those that change where a thread goes next. */
     OP_BAR, OP_BRA, OP_CALL, OP_VPRINTF, OP_ASSERTFAIL, OP_TRAP, OP_RET, OP_EXIT
 } opcode;
@@ -52,7 +52,8 @@ typedef enum opcode {
     X(rni) X(rzi) X(rmi) X(rpi) X(and) X(or) X(xor) X(add) X(min) X(max) X(inc) X(dec) X(exch)     \
     X(cas) X(global) X(shared) X(local) X(volatile) X(relaxed) X(acquire) X(release) X(acq_rel)    \
     X(up) X(down) X(bfly) X(all) X(any) X(ballot) X(arrive) X(red) X(popc) X(init) X(inval)        \
-    X(arrive_drop) X(test_wait) X(parity) X(noinc) X(trans) X(a) X(b) X(col) X(cache_hint)
+    X(arrive_drop) X(test_wait) X(parity) X(noinc) X(trans) X(a) X(b) X(col) X(cache_hint) \
+    X(aligned)
 // clang-format on
 #define AS_MODIFIER(name) MODIFIER_##name,
 typedef enum modifier { MODIFIERS(AS_MODIFIER) MODIFIER_COUNT } modifier;

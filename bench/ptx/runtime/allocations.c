@@ -99,6 +99,7 @@ cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t 
                               size_t width, size_t height, enum cudaMemcpyKind kind,
                               cudaStream_t stream) {
     (void)kind; /* the addresses say as much */
+    if (width > dpitch || width > spitch) return note_error(cudaErrorInvalidPitchValue);
     queue_work(stream);
     for (size_t row = 0; row < height && width > 0; row++) {
         char *to = on_host((char *)dst + row * dpitch, width);
@@ -120,11 +121,11 @@ cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitc
 
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
                             cudaStream_t stream) {
-    return cudaMemcpy2DAsync(dst, 0, src, 0, count, 1, kind, stream);
+    return cudaMemcpy2DAsync(dst, count, src, count, count, 1, kind, stream);
 }
 
 cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
-    return cudaMemcpy2D(dst, 0, src, 0, count, 1, kind);
+    return cudaMemcpy2D(dst, count, src, count, count, 1, kind);
 }
 
 cudaError_t cudaMemset2DAsync(void *devPtr, size_t pitch, int value, size_t width, size_t height,

@@ -44,6 +44,11 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int dev
         {cudaDevAttrMultiProcessorCount, has->multiProcessorCount},
         {cudaDevAttrWarpSize, has->warpSize},
         {cudaDevAttrMaxThreadsPerBlock, has->maxThreadsPerBlock},
+        {cudaDevAttrMaxBlockDimX, has->maxThreadsDim[0]},
+        {cudaDevAttrMaxBlockDimY, has->maxThreadsDim[1]},
+        {cudaDevAttrMaxBlockDimZ, has->maxThreadsDim[2]},
+        {cudaDevAttrMaxBlocksPerMultiprocessor, has->maxBlocksPerMultiProcessor},
+        {cudaDevAttrMaxRegistersPerMultiprocessor, has->regsPerMultiprocessor},
         {cudaDevAttrMaxGridDimX, has->maxGridSize[0]},
         {cudaDevAttrMaxGridDimY, has->maxGridSize[1]},
         {cudaDevAttrMaxGridDimZ, has->maxGridSize[2]},
@@ -81,7 +86,9 @@ cudaError_t note_error(cudaError_t error) {
 }
 
 cudaError_t sticky_error(void) {
-    return current_call.found.stop.flaw == FLAW_NONE ? cudaSuccess : cudaErrorLaunchFailure;
+    const flaw stop = current_call.found.stop.flaw;
+    if (stop == FLAW_NONE) return cudaSuccess;
+    return stop == FLAW_UNSUPPORTED ? cudaErrorNotSupported : cudaErrorLaunchFailure;
 }
 
 cudaError_t refuse_as_unsupported(const char *what) {
@@ -106,6 +113,8 @@ cudaError_t cudaGetLastError(void) {
     X(cudaSuccess, "no error")                                                                     \
     X(cudaErrorInvalidValue, "invalid argument")                                                   \
     X(cudaErrorInvalidConfiguration, "invalid configuration argument")                             \
+    X(cudaErrorInvalidPitchValue, "invalid pitch argument")                                        \
+    X(cudaErrorNotSupported, "the CPU interpreter cannot run this")                                \
     X(cudaErrorInvalidSymbol, "invalid device symbol")                                             \
     X(cudaErrorMissingConfiguration, "__global__ function call is not configured")                 \
     X(cudaErrorInvalidDeviceFunction, "invalid device function")                                   \

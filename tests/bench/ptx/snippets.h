@@ -37,7 +37,8 @@ static inline call_state run_statements(const char *statements, unsigned threads
     snprintf(ptx, sizeof ptx,
              ".entry k(.param .u64 k_0) { .reg .b64 %%out, %%d, %%l<4>; .reg .b16 %%h<4>;"
              ".reg .b32 %%t, %%block, %%r<8>; .reg .pred %%p<4>; .shared .b8 tile[512];"
-             "ld.param.u64 %%out, [k_0]; mov.u32 %%t, %%tid.x; mov.u32 %%block, %%ctaid.x; %s }",
+             "ld.param.u64 %%out, [k_0]; mov.u32 %%t, %%tid.x; mov.u32 %%block, %%ctaid.x; %s } "
+             ".file 1 \"/k.cu\"",
              statements);
     return run_ptx(ptx, threads, (call_settings){true, true, .time_limit = 0.2}, words);
 }

@@ -60,6 +60,8 @@ static void test_results(void) {
         {"cvt.rn.bf16x2.f32 %r0, 0f3f808000, 0f3f818000;", 0x3f803f82},
         {"cvt.f32.f16 %r0, 1;", 0x33800000},
         {"fma.rn.f32 %r0, 0f3f800001, 0f3f800001, 0fbf800002;", 0x28800000}, /* one rounding */
+        {"add.rp.f32 %r0, 1.0, 1.0e-30;", 0x3f800001},
+        {"fma.rm.f32 %r0, 1.0, 1.0, -1.0e-30; add.f32 %r0, %r0, -1.0e-30;", 0x3f7fffff},
         {"mul.f32 %r0, 0f7f800000, 0f00000000;", 0x7fffffff},
         {"add.ftz.f32 %r0, 0f00000001, 0f00000000;", 0},
         {"max.f32 %r0, 0f7fffffff, 1.0;", 0x3f800000},
@@ -93,6 +95,8 @@ static void test_collectives(void) {
         {"shfl.sync.bfly.b32 %r0, %t, 3, 31, -1;", 10},
         {"shfl.sync.idx.b32 %r0, %t, 2, 0x181f, -1;", 10},
         {"setp.lt.u32 %p0, %t, 3; vote.sync.ballot.b32 %r0, !%p0, -1;", ~7u},
+        {"shr.u32 %r1, %t, 2; match.any.sync.b32 %r0, %r1, -1;", 0xf00},
+        {"setp.ge.u32 %p0, %t, 16; @%p0 ret; shfl.sync.down.b32 %r0, %t, 8, 31, -1;", UINT32_MAX},
         {"redux.sync.add.s32 %r0, %t, -1;", 496},
         {"setp.lt.u32 %p0, %t, 5; bar.red.popc.u32 %r0, 0, %p0;", 5},
         /* The lanes that branch must come back before the shuffle runs. */
@@ -111,7 +115,7 @@ static void test_collectives(void) {
 
 static void test_what_is_not_understood_is_never_run(void) {
     static const char *const statements[] = {
-        "add.rz.f32 %r0, %r1, %r2;",   "add.cc.u32 %r0, %r1, %r2;",
+        "add.sat.f32 %r0, %r1, %r2;",  "add.cc.u32 %r0, %r1, %r2;",
         "mov.u32 %r0, %smid;",         "add.s32 %r0, %r1;",
         "prmt.b32.f4e %r0, 1, 2, 3;",  "bra NOWHERE;",
         "cp.async.bulk.commit_group;", "mov.u32 %r8, 1;",
@@ -128,6 +132,11 @@ static void test_what_is_not_understood_is_never_run(void) {
 #define IF_BLOCK(n) "setp.eq.u32 %p1, %t, 0; setp.eq.and.u32 %p0, %block, " #n ", %p1; @%p0 "
 #define WRITE "st.shared.u32 [tile], %t;"
 #define READ "ld.shared.u32 %r0, [tile];"
+#define COPY_FOR_MBARRIER                                                                          \
+    IF_THREAD(0)                                                                                   \
+    "mbarrier.init.shared.b64 [tile+8], 64; bar.sync 0;"                                           \
+    "@%p0 cp.async.ca.shared.global [tile], [%out], 4; cp.async.mbarrier.arrive.shared.b64 "       \
+    "[tile+8];"
 
 /* Two blocks of two warps. Each pair is tried whichever of its threads happens to run first. */
 static void test_races(void) {
@@ -156,6 +165,14 @@ static void test_races(void) {
         {IF_BLOCK(0) "st.global.u32 [%out], 5; atom.global.add.u32 %r0, [%out+8], 1;" IF_BLOCK(
              1) "ld.global.u32 %r0, [%out];",
          true},
+        {IF_BLOCK(0) "membar.gl; @%p0 st.global.u32 [%out], 5; atom.global.add.u32 %r0, [%out+8], "
+                     "1;" IF_BLOCK(1) "ld.global.u32 %r0, [%out];",
+         true},
+        {"ld.global.u32 %r0, [%out]; atom.global.cas.b32 %r1, [%out], %r0, %t;", false},
+        {COPY_FOR_MBARRIER "bar.sync 0;" READ, true},
+        {COPY_FOR_MBARRIER "mbarrier.arrive.shared.b64 %d, [tile+8];"
+                           "L: mbarrier.test_wait.shared.b64 %p2, [tile+8], %d; @!%p2 bra L;" READ,
+         false},
         /* A thread that waits for a flag must let the one that sets it run. */
         {IF_THREAD(0) "st.shared.u32 [tile+4], 0; bar.sync 0;" IF_THREAD(40) WRITE
          "@%p0 membar.cta; @%p0 st.volatile.shared.u32 [tile+4], 1;"
@@ -193,10 +210,29 @@ static void test_what_stops_a_launch(void) {
         {"L: bra L;", "over the time limit"},
         {"L: ld.volatile.global.u32 %r0, [%out]; bra L;", "a block that waits for a later one"},
         {"trap;", "a trap"},
+        {"wmma.load.c.sync.aligned.row.m16n16k16.f16 {%r0, %r1, %r2, %r3}, [tile], 12;",
+         "misaligned rows"},
+        /* It is only slow, as long as it writes further on. */
+        {"L: mov.u32 %r0, 0; M: add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 9000; @%p0 bra M;"
+         "st.global.u8 [%out], 1; add.u64 %out, %out, 1; bra L;",
+         "still at work"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
         EXPECT_TEXT(run_statements(cases[i].statements, 64, words).found.stop.finding.text,
                     cases[i].finding);
+}
+
+/* Only __syncthreads() must be reached on one line. */
+static void test_barriers_on_two_lines(void) {
+    static const char *const barriers[] = {"bar.sync", "barrier.sync.aligned", "barrier.sync"};
+    for (int i = 0; i < COUNT_OF(barriers); i++) {
+        const message both = message_of(".loc 1 1 1 setp.lt.u32 %%p0, %%t, 32; @%%p0 %s 0;"
+                                        ".loc 1 2 1 @!%%p0 %s 0;",
+                                        barriers[i], barriers[i]);
+        EXPECT(run_statements(both.text, 64, words).found.stop.flaw ==
+                   (i < 2 ? FLAW_BARRIER : FLAW_NONE),
+               both.text);
+    }
 }
 
 /* Every value comes back, and a value halfway to the next goes to the even one. */
@@ -217,6 +253,7 @@ int main(void) {
     test_what_is_not_understood_is_never_run();
     test_races();
     test_what_stops_a_launch();
+    test_barriers_on_two_lines();
     test_format((type){TYPE_FLOAT, 16});
     test_format((type){TYPE_BFLOAT, 16});
     return conclude();

@@ -30,6 +30,7 @@ WRONG = {
     "never_ends": ["a call ran over the time limit of 2 s"],
     "overruns_shared": ["it reads past the end of `b_tile`", "element 256 of `b_tile`"],
     "prefetches_same_tile": ["k from 0 to 15 is summed twice, and k from 16 is missing"],
+    "shuffles_in_branch": ["it shuffles from a thread that is not there"],
     "split_k_clears_c": [
         "it has a race on C, in global memory",
         "thread (0, 0) of block (0, 0, 0) writes C(0, 0)",
@@ -41,11 +42,12 @@ WRONG = {
         "sums A(0, 1) B(0, 1) +",
         "in place of A(0, 1) B(1, 0) +",
     ],
+    "tiles_share_memory": ["it multiplies elements of B by each other"],
+    "volatile_tiles": ["it has a race on `"],
     "waits_too_little": ["it reads `a_tile` while a copy to it is in flight"],
     "wrong_stride_of_b": ["B's rows are taken to be k long"],
 }
-# A whole suite of this one would take most of this test's time.
-FLAGS = {"never_ends": ["--time-limit", "2"], "warp_per_output": ["--sizes", "1,17x9x70"]}
+FLAGS = {"never_ends": ["--time-limit", "2"]}
 
 libraries = {}
 
@@ -92,7 +94,11 @@ class Verdicts(unittest.TestCase):
                     report, rf"{name}\.cu is right on the \d+ problems tried on the CPU"
                 )
                 self.assertEqual(status, 0)
-                self.assertEqual("m is 1, alpha is 1.00, name is dot\n" in report, name in FLAGS)
+                prints = "m is 1, alpha is 1.00, name is dot\n" in report
+                self.assertEqual(prints, name == "warp_per_output")
+                self.assertEqual(
+                    "counts at 64x64x64" in unwrapped(report), name == "warp_per_output"
+                )
 
     def test_what_cannot_be_run_gets_no_verdict(self):
         status, report = check("dp4a")
@@ -102,8 +108,11 @@ class Verdicts(unittest.TestCase):
 
     def test_a_problem_that_is_too_large_is_refused(self):
         status, report = check("01_naive", "--sizes", "4096")
-        self.assertIn("was not tried: 4096x4096x4096 row NN is too large for the CPU", report)
-        self.assertEqual(status, 2)
+        self.assertIn("has no verdict: 4096x4096x4096 row NN is too large for the CPU", report)
+        self.assertEqual(status, 5)
+        status, report = check("01_naive", "--sizes", "4096,9")
+        self.assertRegex(unwrapped(report), "right on the 1 problem .* left out 4096x4096x4096")
+        self.assertEqual(status, 0)
 
 
 class Advice(InFolder):
