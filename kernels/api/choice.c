@@ -33,11 +33,19 @@ static bool was_refused(const rungs_kernel *kernel, const rungs_limits *limits) 
     return false;
 }
 
-/* A built-in tuning's kernels are dominated only on its own card, and beside all the others. */
+/* Only an H100, an H200 and a GH200 have fast FP64, and they are one chip. */
+static bool has_same_chip(const rungs_tuning *tuning, const rungs_gpu *gpu) {
+    return rungs_is_for_card(tuning, gpu) ||
+           (gpu->fast_fp64 && gpu->capability == tuning->card.capability &&
+            gpu->multiprocessors == tuning->card.multiprocessors &&
+            gpu->shared_bytes == tuning->card.shared_bytes);
+}
+
+/* A built-in tuning's kernels are dominated only on its own chip, and beside all the others. */
 static bool knows_dominated_kernels(const rungs_gpu *gpu) {
     const rungs_tuning *tuning = gpu->tuning;
     if (tuning == NULL || !tuning->is_built_in) return tuning != NULL;
-    if (!rungs_is_for_card(tuning, gpu)) return false;
+    if (!has_same_chip(tuning, gpu)) return false;
     for (const rungs_section *s = tuning->sections; s < tuning->sections + tuning->count; s++)
         if (s->kernel != NULL && s->is_measured && !s->is_dominated &&
             !rungs_may_choose(&rungs_auto_fast, s->kernel, gpu))

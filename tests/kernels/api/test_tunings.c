@@ -111,7 +111,9 @@ static void test_whom_marks_bind(void) {
     tuning.is_built_in = true;
     EXPECT_TEXT(chosen(&measured, &RUNGS_NO_LIMITS), "medium-k");
     EXPECT(strcmp(chosen(&measured, &(rungs_limits){0}), "medium-k") != 0, "in a fallback");
-    EXPECT(strcmp(chosen(&other, &RUNGS_NO_LIMITS), "medium-k") != 0, "on another card");
+    EXPECT_TEXT(chosen(&other, &RUNGS_NO_LIMITS), "medium-k"); /* as an H200 is to an H100 */
+    other.multiprocessors = 114;
+    EXPECT(strcmp(chosen(&other, &RUNGS_NO_LIMITS), "medium-k") != 0, "on another chip");
     const char *in_fp32 = chosen(&slow, &RUNGS_NO_LIMITS);
     EXPECT(!is_fp64(in_fp32) && strcmp(in_fp32, "short-k") != 0, "with slow FP64");
 
