@@ -17,7 +17,6 @@ typedef enum flaw {
     FLAW_RACE,
     FLAW_BARRIER,
     FLAW_OUT_OF_BOUNDS,
-    FLAW_MISALIGNED,
     FLAW_UNINITIALISED,
     /* The call completed, and was wrong. */
     FLAW_WRITES_INPUT,

@@ -58,7 +58,8 @@ static bool call(void *context, const host_operands *h, diagnosis *d) {
     if (!is_first) return has_ended;
     s->first = *s->kernel->loaded->interpreter->found;
     /* Threads that run past the end of a row also race, but the overrun says more. */
-    const bool strays = is_seen(&s->first.stray[STORES]) || d->flaw == FLAW_OUT_OF_BOUNDS;
+    const bool strays =
+        is_seen(&s->first.stray[STORES]) || d->flaw == FLAW_OUT_OF_BOUNDS || d->flaw == FLAW_FAULT;
     if (!is_seen(&s->first.race) || strays || d->flaw == FLAW_BARRIER) return has_ended;
     adopt(d, &s->first.race);
     return false;

@@ -114,7 +114,7 @@ static void check_alignment(const step *s, const fragment_access *a, int size) {
     if (!by_address && a->ld * size % ROW_ALIGNMENT == 0) return;
     const array *in = array_at(s->launch, a->address);
     diagnosis *d = stop_of(s);
-    diagnose(d, FLAW_MISALIGNED, s->instruction->at.line, "it gives wmma misaligned rows of %s",
+    diagnose(d, FLAW_FAULT, s->instruction->at.line, "it gives wmma misaligned rows of %s",
              in != NULL ? in->name : "a matrix");
     add_step(d, s, 0,
              by_address ? "gives a pointer that is not a multiple of 16 bytes"

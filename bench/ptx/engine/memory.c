@@ -38,8 +38,8 @@ static _Noreturn void stop_as_illegal(const step *s, const request *r, unsigned 
 static _Noreturn void stop_as_misaligned(const step *s, const request *r, unsigned lane,
                                          const array *a, int64_t offset) {
     diagnosis *d = stop_of(s);
-    diagnose(d, FLAW_MISALIGNED, s->instruction->at.line,
-             "it %s %d bytes of %s at a misaligned address", verb_of(r), r->bytes, a->name);
+    diagnose(d, FLAW_FAULT, s->instruction->at.line, "it %s %d bytes of %s at a misaligned address",
+             verb_of(r), r->bytes, a->name);
     const message start = a->ld > 0 ? element_name(a, offset, sizeof(float))
                                     : message_of("byte %" PRId64 " of %s", offset, a->name);
     add_step(d, s, lane,
@@ -74,6 +74,7 @@ static void check_bounds(const step *s, const request *r, unsigned lane, const a
     diagnosis *stray = &s->launch->call->found.stray[r->direction];
     if (offset < -a->band_bytes || offset + r->bytes > a->bytes + a->band_bytes) {
         describe_stray(s, r, lane, a, offset, stop_of(s));
+        if (a->space == SPACE_GLOBAL) stop_of(s)->flaw = FLAW_FAULT; /* as it may on a GPU */
         stop_launch(s->launch);
     }
     if (stray->flaw != FLAW_NONE) return;

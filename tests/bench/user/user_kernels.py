@@ -53,6 +53,8 @@ WRONG = {
     "exits_at_load": ["its host code exited with status 7", "before any call"],
     "exits": ["its host code exited with status 7"],
 }
+# The starts of the names of those whose call does not complete, wherever it runs.
+FAILING = ("checks_", "crashes", "exits", "illegal_", "too_")
 # The interpreter names these better, and it runs beside a real GPU too.
 WITH_LINES = {
     "lacks_first_barrier": ["it has a race on `", "__syncthreads() between them", "parts.cuh:"],
@@ -139,7 +141,8 @@ class Diagnosis(unittest.TestCase):
             print(report)
             with self.subTest(name):
                 headline, *parts = WRONG[name]
-                self.assertRegex(report, rf"{name}\S* (is wrong|failed): {re.escape(headline)}")
+                verdict = "failed" if name.startswith(FAILING) else "is wrong"
+                self.assertRegex(report, rf"{name}\S* {verdict}: {re.escape(headline)}")
                 for part in parts:
                     self.assertIn(part, " ".join(report.split()))
                 self.assertEqual(status, 1)
