@@ -80,7 +80,11 @@ class UserKernel(InCopy):
                 self.TEMPLATE.replace("void sgemm", "void run").replace("multiply", "sgemm"),
                 "is a __global__",
             ),
-            ("void f();\n" + self.TEMPLATE.replace("    multiply<<<", "f(); multiply<<<"), "alone"),
+            (
+                'extern "C" void custom();\n'
+                + self.TEMPLATE.replace("    multiply<<<", "custom(); multiply<<<"),
+                "alone",
+            ),
             ("#define SGEMM_SQUARE_ONLY\n" + self.TEMPLATE, "each SGEMM_ macro needs a value"),
             ('#define SGEMM_MATH "fp8"\n' + self.TEMPLATE, '"fp8", which must be one of fp32,'),
             ("#define SGEMM_K_MULTIPLE_OF 0\n" + self.TEMPLATE, "k a multiple of 0"),
