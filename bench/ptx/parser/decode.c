@@ -111,17 +111,7 @@ static const form forms[] = {
      " L2::evict_first L2::evict_last L2::evict_normal L2::evict_unchanged b64 "},
 };
 
-/* A part of a mnemonic, between dots. */
-typedef struct part {
-    const char *text;
-    int length;
-} part;
-
-static bool part_is(part p, const char *name) {
-    return strlen(name) == (size_t)p.length && strncmp(p.text, name, p.length) == 0;
-}
-
-type type_named(const char *name, int length) {
+type type_named(token name) {
     static const struct {
         const char *name;
         type type;
@@ -138,29 +128,29 @@ type type_named(const char *name, int length) {
         {"f16x2", {TYPE_FLOAT, 16, true}}, {"bf16x2", {TYPE_BFLOAT, 16, true}},
     };
     for (int n = 0; n < COUNT_OF(types); n++)
-        if (part_is((part){name, length}, types[n].name)) return types[n].type;
+        if (token_is(name, types[n].name)) return types[n].type;
     return (type){TYPE_NONE};
 }
 
-static int comparison_named(part p) {
+static int comparison_named(token p) {
     /* In the order of their sets of IS_LESS, IS_EQUAL, IS_GREATER and IS_UNORDERED. */
     static const char *const names[] = {"",    "lt",  "eq",  "le",  "gt",  "ne",  "ge", "num",
                                         "nan", "ltu", "equ", "leu", "gtu", "neu", "geu"};
     static const char *const unsigned_names[] = {"", "lo", "", "ls", "hi", "", "hs"};
     for (int set = 1; set < COUNT_OF(names); set++)
-        if (part_is(p, names[set]) ||
-            (set < COUNT_OF(unsigned_names) && part_is(p, unsigned_names[set])))
+        if (token_is(p, names[set]) ||
+            (set < COUNT_OF(unsigned_names) && token_is(p, unsigned_names[set])))
             return set;
     return 0;
 }
 
-static uint64_t modifier_named(part p) {
+static uint64_t modifier_named(token p) {
 #define AS_TEXT(name) #name,
     static const char *const names[] = {MODIFIERS(AS_TEXT)};
-    if (part_is(p, "shared::cta")) p.length = (int)strlen("shared");
-    if (part_is(p, "L2::cache_hint")) return UINT64_C(1) << MODIFIER_cache_hint;
+    if (token_is(p, "shared::cta")) p.length = (int)strlen("shared");
+    if (token_is(p, "L2::cache_hint")) return UINT64_C(1) << MODIFIER_cache_hint;
     for (int n = 0; n < MODIFIER_COUNT; n++)
-        if (part_is(p, names[n])) return UINT64_C(1) << n;
+        if (token_is(p, names[n])) return UINT64_C(1) << n;
     return 0;
 }
 
@@ -172,7 +162,7 @@ static void read_shape(instruction *i, const char *text) {
     if (*rest == 'k') i->k = (int)strtol(rest + 1, &rest, 10);
 }
 
-static bool is_listed(part p, const char *list) {
+static bool is_listed(token p, const char *list) {
     for (const char *at = list; *at != '\0'; at++)
         if (*at == ' ' && strncmp(at + 1, p.text, p.length) == 0 && at[p.length + 1] == ' ')
             return p.length > 0;
@@ -182,9 +172,9 @@ static bool is_listed(part p, const char *list) {
 static bool read_parts(instruction *i, const form *f) {
     int type_count = 0;
     for (const char *at = strchr(i->mnemonic, '.'); at != NULL; at = strchr(at + 1, '.')) {
-        const part p = {at + 1, (int)strcspn(at + 1, ".")};
+        const token p = {at + 1, (int)strcspn(at + 1, ".")};
         if (at >= i->mnemonic + strlen(f->name) && !is_listed(p, f->parts)) return false;
-        const type t = type_named(p.text, p.length);
+        const type t = type_named(p);
         if (t.kind != TYPE_NONE && type_count == COUNT_OF(i->types)) return false;
         if (t.kind != TYPE_NONE) i->types[type_count++] = t;
         i->modifiers |= modifier_named(p);

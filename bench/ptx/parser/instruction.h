@@ -1,6 +1,7 @@
 /* One PTX instruction, decoded. NVIDIA's "Parallel Thread Execution ISA" defines them all. */
 #pragma once
 #include "core/common.h"
+#include "ptx/parser/lexer.h"
 
 enum { WARP_SIZE = 32 };
 
@@ -101,4 +102,4 @@ typedef struct instruction {
 void decode(instruction *i);
 
 /* TYPE_NONE unless the name, such as "f16x2", is a type's. */
-type type_named(const char *name, int length);
+type type_named(token name);

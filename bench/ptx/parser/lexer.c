@@ -58,7 +58,7 @@ token take_token(lexer *l) {
 }
 
 bool token_is(token t, const char *text) {
-    return strncmp(t.text, text, t.length) == 0 && text[t.length] == '\0';
+    return strlen(text) == (size_t)t.length && strncmp(t.text, text, t.length) == 0;
 }
 
 bool same_token(token first, token second) {

@@ -53,7 +53,7 @@ bool read_variable(lexer *l, state_space space, variable *v) {
     int width = 1;
     while (is_directive(l->next)) {
         const token t = take_token(l);
-        const type named = type_named(t.text + 1, t.length - 1);
+        const type named = type_named((token){t.text + 1, t.length - 1});
         if (named.kind != TYPE_NONE) v->element = named;
         if (token_is(t, ".v2") || token_is(t, ".v4")) width = t.text[2] - '0';
         if (token_is(t, ".align")) take_token(l);

@@ -1,7 +1,6 @@
 /* What one .cu file's PTX declares. The bodies of its functions are parsed only when launched. */
 #pragma once
 #include "ptx/parser/instruction.h"
-#include "ptx/parser/lexer.h"
 
 typedef enum state_space {
     SPACE_GLOBAL,

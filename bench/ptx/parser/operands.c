@@ -5,7 +5,7 @@
 /* A number in a float instruction is of the last type that the mnemonic names. */
 static type type_of_literals(const instruction *i) {
     const char *last = strrchr(i->mnemonic, '.');
-    return last != NULL ? type_named(last + 1, (int)strlen(last + 1)) : (type){TYPE_NONE};
+    return last != NULL ? type_named((token){last + 1, (int)strlen(last + 1)}) : (type){TYPE_NONE};
 }
 
 static bool parse_element(lexer *l, const symbols *names, type literals, operand *o) {

@@ -106,7 +106,8 @@ static void parse_instruction(parser *p) {
 static bool parse_registers(parser *p) {
     lexer *l = &p->lexer;
     const token of = take_token(l);
-    if (!is_directive(of) || type_named(of.text + 1, of.length - 1).kind == TYPE_NONE) return false;
+    if (!is_directive(of) || type_named((token){of.text + 1, of.length - 1}).kind == TYPE_NONE)
+        return false;
     do {
         const token name = take_token(l);
         int count = 0;
