@@ -86,8 +86,7 @@ static bool parse_command(const char *word, options *chosen, message *why) {
     if (chosen->command != COMMAND_SWEEP) return true;
     return explain(why,
                    "\"%.60s\" is not a command (accuracy, calibrate, list, info, check, counts or "
-                   "once) or a .cu "
-                   "file. A flag's list takes commas, not spaces",
+                   "once) or a .cu file. A flag's list takes commas, not spaces",
                    word);
 }
 

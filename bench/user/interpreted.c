@@ -106,7 +106,8 @@ static void trace_wrong_output(const probe_state *s, const problem *p, diagnosis
     diagnosis unused = {FLAW_NONE};
     if (run(s->kernel, &c.after, (call_settings){.traces = true}, &unused)) {
         classify_outputs(&c, (error_bound){0});
-        if (worst_output(&c) >= 0) explain_output(s, &c, worst_output(&c), d);
+        const int64_t worst = worst_output(&c);
+        if (worst >= 0) explain_output(s, &c, worst, d);
     }
     checked_call_destroy(&c);
 }

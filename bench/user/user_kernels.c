@@ -61,13 +61,17 @@ static int test_on(supervisor *s, bool on_cpu, test_result *tests) {
     return EXIT_OK;
 }
 
+static problem problem_to_profile(const supervisor *s) {
+    const user_kernel *k = s->kernel;
+    if (checks_given_sizes(s->job.chosen))
+        return is_right(&k->on_cpu) ? k->on_cpu.problem : problem_at(s->job.chosen, 0);
+    return cube_for(k, 2 * (s->runner.round_dim > 0 ? s->runner.round_dim : ROUND_DIM_ON_CPU));
+}
+
 static void take_profile(supervisor *s) {
     user_kernel *k = s->kernel;
-    const int dim = 2 * (s->runner.round_dim > 0 ? s->runner.round_dim : ROUND_DIM_ON_CPU);
-    k->profiled =
-        checks_given_sizes(s->job.chosen) ? problem_at(s->job.chosen, 0) : cube_for(k, dim);
+    k->profiled = problem_to_profile(s);
     if (!is_right(&k->on_cpu) || interrupted()) return;
-    if (checks_given_sizes(s->job.chosen)) k->profiled = k->on_cpu.problem;
     send_request(s, (request){GET_PROFILE, {k->profiled}, .time_limit = s->job.chosen->time_limit});
     const reply r = receive_reply(s);
     k->has_profile = r.found.flaw == FLAW_NONE;
@@ -86,11 +90,11 @@ static bool find_interpreted(const char *library, char path[PATH_MAX]) {
     return access(path, F_OK) == 0;
 }
 
-/* In a process of its own, beside the GPU's. */
+/* In a process of its own, beside the GPU's. The library is NULL if there is none. */
 static void interpret(const options *chosen, const char *library, user_kernel *k) {
-    char path[PATH_MAX];
-    supervisor s = {{path, chosen}, k, {.time_limit = chosen->time_limit, .grace = GRACE_SECONDS}};
-    if (!find_interpreted(library, path) || test_on(&s, true, &k->on_cpu) != EXIT_OK)
+    supervisor s = {
+        {library, chosen}, k, {.time_limit = chosen->time_limit, .grace = GRACE_SECONDS}};
+    if (library == NULL || test_on(&s, true, &k->on_cpu) != EXIT_OK)
         diagnose(&k->on_cpu.found, FLAW_UNSUPPORTED, 0, "it was not compiled for the interpreter");
     if (k->on_cpu.found.flaw == FLAW_NOT_TRIED && k->on_cpu.left_out.text[0] != '\0')
         diagnose(&k->on_cpu.found, FLAW_UNSUPPORTED, 0, "%s", k->on_cpu.left_out.text);
@@ -109,19 +113,19 @@ static bool says_more(const diagnosis *on_cpu, const diagnosis *on_gpu) {
 static int try_kernel(supervisor *s) {
     const options *chosen = s->job.chosen;
     user_kernel *k = s->kernel;
+    char path[PATH_MAX];
+    const char *interpreted = find_interpreted(s->job.library, path) ? path : NULL;
     const bool skips_gpu = chosen->on_cpu || is_for_interpreter(s->job.library);
     const int code = skips_gpu ? EXIT_NO_GPU : test_on(s, false, &k->tests);
-    char path[PATH_MAX];
-    if (code != EXIT_OK && !chosen->on_cpu &&
-        (code != EXIT_NO_GPU || !find_interpreted(s->job.library, path)))
-        return code;
-    if (!interrupted()) interpret(chosen, s->job.library, k);
+    const bool cpu_alone = skips_gpu || (code == EXIT_NO_GPU && interpreted != NULL);
+    if (code != EXIT_OK && !cpu_alone) return code;
+    if (!interrupted()) interpret(chosen, interpreted, k);
     if (interrupted()) return EXIT_INTERRUPTED;
-    k->is_from_cpu = code == EXIT_NO_GPU || says_more(&k->on_cpu.found, &k->tests.found);
+    k->lacks_gpu = cpu_alone;
+    k->is_from_cpu = cpu_alone || says_more(&k->on_cpu.found, &k->tests.found);
     if (k->is_from_cpu) k->tests = k->on_cpu;
     print_test_result(k, chosen);
-    k->lacks_gpu = code == EXIT_NO_GPU;
-    if (chosen->command != COMMAND_CHECK && !k->lacks_gpu) time_kernel(s);
+    if (chosen->command != COMMAND_CHECK && !cpu_alone) time_kernel(s);
     return EXIT_OK;
 }
 

@@ -132,8 +132,8 @@ static void destroy(launch *l) {
     free(l);
 }
 
-static bool run_blocks(launch *l, void *const *arguments) {
-    if (setjmp(l->stopped) != 0) return false;
+static void run_blocks(launch *l, void *const *arguments) {
+    if (setjmp(l->stopped) != 0) return;
     check_size(l);
     create_storage(l, arguments);
     for (l->block = 0; l->block < l->blocks; l->block++) {
@@ -141,10 +141,9 @@ static bool run_blocks(launch *l, void *const *arguments) {
         run_block(l);
         l->has_progressed = true;
     }
-    return true;
 }
 
-bool run_launch(const kernel *k, launch_shape how, void *const *arguments, call_state *during) {
+void run_launch(const kernel *k, launch_shape how, void *const *arguments, call_state *during) {
     launch *l = allocate_zeros(1, sizeof *l);
     l->kernel = k;
     l->program = &k->program;
@@ -155,7 +154,6 @@ bool run_launch(const kernel *k, launch_shape how, void *const *arguments, call_
     l->blocks = (int64_t)how.grid[0] * how.grid[1] * how.grid[2];
     l->word_shift = word_shift_of(l->program);
     l->arrays = allocate_zeros(l->program->variable_count + 1, sizeof *l->arrays);
-    const bool has_ended = run_blocks(l, arguments);
+    run_blocks(l, arguments);
     destroy(l);
-    return has_ended;
 }

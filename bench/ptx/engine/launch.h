@@ -152,5 +152,5 @@ static inline bool is_tracing(const step *s) {
 kernel load_kernel_code(const module *m, const function *source);
 void free_kernel_code(const kernel *k);
 
-/* Returns false if the call's findings stopped it. The shape must be one that CUDA allows. */
-bool run_launch(const kernel *k, launch_shape how, void *const *arguments, call_state *during);
+/* The shape must be one that CUDA allows. Whatever stops it early is in the call's findings. */
+void run_launch(const kernel *k, launch_shape how, void *const *arguments, call_state *during);
