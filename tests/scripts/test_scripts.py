@@ -257,10 +257,11 @@ class RecordOlderCode(InCopy):
         self.assertIn("deepbench.csv", self.recorded("results/card-sm80"))
 
     def test_a_tuning_is_named_after_the_code(self):
+        command = "calibrate --seconds 150 --out"
         calls = self.record("card-sm75", "tuning")
-        self.assertEqual(calls[-1], "build-sm75/sgemm-bench [shared=64,fp64=slow] calibrate --out")
+        self.assertEqual(calls[-1], f"build-sm75/sgemm-bench [shared=64,fp64=slow] {command}")
         calls = self.record("card", "tuning", RUNGS_GPU_LIMITS="sms=1")
-        self.assertEqual(calls[-1], "build/sgemm-bench [] calibrate --out")
+        self.assertEqual(calls[-1], f"build/sgemm-bench [] {command}")
         self.assertEqual(self.recorded("kernels/cost/tunings"), ["sm_75.txt", "sm_90.txt"])
         self.assertEqual(self.recorded("results"), ["card"])
 
