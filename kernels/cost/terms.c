@@ -4,11 +4,20 @@ static const double SHARE_OF_PEAK = 0.84;
 static const double UNALIGNED_READING = 0.4;       /* extra, for the old values of C */
 static const double MOST_BYTES_PER_SM = 256 << 10; /* as rungs.h promises */
 
-double rungs_memory_us(const rungs_problem *p, const rungs_gpu *gpu) {
+static double bytes_moved(const rungs_problem *p) {
     const double reading_c = p->beta == 0.0f ? 0 : 1 + UNALIGNED_READING * is_unaligned(p->n);
     const double floats =
         (double)(p->m + p->n) * (double)p->k + (double)p->m * p->n * (1 + reading_c);
-    return bytes_to_us(gpu, sizeof(float) * floats * p->batch) / SHARE_OF_PEAK;
+    return sizeof(float) * floats * p->batch;
+}
+
+double rungs_memory_us(const rungs_problem *p, const rungs_gpu *gpu) {
+    return bytes_to_us(gpu, bytes_moved(p)) / SHARE_OF_PEAK;
+}
+
+double rungs_cold_memory_us(const rungs_problem *p, const rungs_gpu *gpu, double filling_l2) {
+    const double first = fmin(1, gpu->l2_bytes / bytes_moved(p));
+    return rungs_memory_us(p, gpu) * (1 + first * (filling_l2 - 1));
 }
 
 int rungs_nonempty_slices(int64_t k, double wanted) {

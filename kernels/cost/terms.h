@@ -37,6 +37,11 @@ static inline bool is_unaligned(int64_t row_length) {
     return row_length % 4 != 0;
 }
 
+/* Whether some would start inside a 32-byte sector. */
+static inline bool has_partial_sectors(int64_t row_length) {
+    return row_length % 8 != 0;
+}
+
 static inline bool a_is_unaligned(const rungs_problem *p) {
     return is_unaligned(p->transa ? p->m : p->k);
 }
@@ -61,6 +66,10 @@ static inline double layout_factor(const rungs_problem *p, double for_a, double 
 
 /* To move every matrix once, at a typical share of the peak. Each model scales it. */
 double rungs_memory_us(const rungs_problem *p, const rungs_gpu *gpu);
+
+/* The same, if the first bytes, as many as L2 holds, take `filling_l2` times as long. They must
+ * wait for what was in L2 to be written back. */
+double rungs_cold_memory_us(const rungs_problem *p, const rungs_gpu *gpu, double filling_l2);
 
 /* The number of slices that cutting k into about this many gives, with none of them empty. */
 int rungs_nonempty_slices(int64_t k, double wanted);

@@ -18,7 +18,8 @@ _Static_assert(1 << MOST_LANE_BITS == MATRIX_VECTOR_THREADS, "a row may be the w
     X(reduction_start_us, 2.6)                                                                     \
     X(reduction_share_of_peak, 0.88)                                                               \
     X(reduction_us_per_slice, 0.0001)                                                              \
-    X(unaligned_memory, 1) /* a factor */
+    X(filling_l2, 1) /* these two are factors on memory */                                         \
+    X(unaligned_memory, 1)
 /* Factors, on the times that they name. */
 #define VARIANT_CONSTANTS(X)                                                                       \
     X(start, 1)                                                                                    \
@@ -96,7 +97,8 @@ static double us(const rungs_query *q, const rungs_plan *plan, const void *share
                          bytes / c->bytes_per_cycle);
     const double waiting = fmax(1, blocks / c->blocks_per_sm) * rounds * c->latency_cycles *
                            (along_k ? v->k_contiguous_waiting : v->waiting);
-    const double memory_us = rungs_memory_us(p, gpu) * (1 + c->lost_in_memory / r.row_bytes) *
+    const double memory_us = rungs_cold_memory_us(p, gpu, c->filling_l2) *
+                             (1 + c->lost_in_memory / r.row_bytes) *
                              (along_k ? v->k_contiguous_memory : v->memory) *
                              factor_if(is_unaligned(contiguous_length(p)), c->unaligned_memory);
     const double reduction_us = c->reduction_start_us + slices * c->reduction_us_per_slice +

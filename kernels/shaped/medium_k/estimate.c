@@ -10,6 +10,8 @@
     X(store_cycles, 0.11) /* these three are for each output */                                    \
     X(unaligned_cycles, 0.09)                                                                      \
     X(beta_cycles, 0.24)                                                                           \
+    X(filling_l2, 1) /* these two are factors on memory */                                         \
+    X(partial_sectors, 1)                                                                          \
     X(lost_bytes_per_row, 71) /* memory is slower on short rows, */                                \
     X(long_k, 1024)           /* unless k is so short that neighbouring rows are close */
 #define VARIANT_CONSTANTS(X)                                                                       \
@@ -62,10 +64,11 @@ static double us(const rungs_query *q, const rungs_plan *plan, const void *share
 
     const int wide = p->n > p->m ? b->cols : b->rows;
     const double row_bytes = 4.0 * (wide_is_k_contiguous(p) ? b->block_k : wide);
-    const double slowdown = v->memory + c->lost_bytes_per_row / row_bytes * fmin(1, k / c->long_k);
+    const double slowdown = v->memory * factor_if(has_partial_sectors(p->n), c->partial_sectors) +
+                            c->lost_bytes_per_row / row_bytes * fmin(1, k / c->long_k);
     return c->start_us * v->start +
            overlapped(cycles_to_us(gpu, overlapped(blocks * (multiplying + storing), waiting)),
-                      rungs_memory_us(p, gpu) * slowdown);
+                      rungs_cold_memory_us(p, gpu, c->filling_l2) * slowdown);
 }
 
 static const rungs_formula formula = {RUNGS_CONSTANTS(CONSTANTS),

@@ -12,6 +12,7 @@
     X(a_k_contiguous, 1) /* the rest are factors */                                                \
     X(b_k_contiguous, 1)                                                                           \
     X(memory, 1)                                                                                   \
+    X(filling_l2, 1)                                                                               \
     X(unaligned_memory, 1)
 RUNGS_STRUCT(constants, CONSTANTS);
 
@@ -38,8 +39,8 @@ static double us(const rungs_query *q, const rungs_plan *plan, const void *share
         blocks * (c->block_cycles + steps * step + k * c->cycles_per_k) * 128 / gpu->fp32_fmas;
     const double waiting = fmax(1, blocks / SHORT_K_BLOCKS_PER_SM) *
                            (steps + c->beta_steps * (p->beta != 0.0f)) * c->latency_cycles;
-    const double memory_us =
-        rungs_memory_us(p, gpu) * c->memory * factor_if(is_unaligned(p->n), c->unaligned_memory);
+    const double memory_us = rungs_cold_memory_us(p, gpu, c->filling_l2) * c->memory *
+                             factor_if(is_unaligned(p->n), c->unaligned_memory);
     return c->start_us + overlapped(cycles_to_us(gpu, overlapped(busy, waiting)), memory_us);
 }
 

@@ -23,6 +23,8 @@
     X(barrier_cycles, 370)     /* a step, with no producers */                                     \
     X(busy_warps, 8)           /* fewer cannot keep an SM busy */                                  \
     X(last_round, 1)                                                                               \
+    X(filling_l2, 1)          /* a factor on memory */                                             \
+    X(partial_sectors, 1)     /* on loading, for each operand that has them */                     \
     X(cycles_per_reader, 35)  /* L2 serves the readers of the thin operand's lines in turn */      \
     X(lost_bytes_per_row, 26) /* memory is slower on short rows */
 #define VARIANT_CONSTANTS(X)                                                                       \
@@ -122,6 +124,9 @@ static block_cycles cycles_of_block(const rungs_query *q, const rungs_plan *plan
                                fmax(fmin(plan->cols, p->n), p->transb ? 0 : c->least_row_floats);
     const double layout = factor_if(wide_is_k_contiguous(p), v->wide_k_contiguous) *
                           factor_if(thin_is_k_contiguous(p), v->thin_k_contiguous);
+    const double sectors =
+        factor_if(has_partial_sectors(p->transa ? p->m : p->k), c->partial_sectors) *
+        factor_if(has_partial_sectors(p->transb ? p->k : p->n), c->partial_sectors);
 
     block_cycles t;
     t.multiplying = area * ceil_divide(k, k_stride) * k_stride / (q->gpu->fp32_fmas * v->speed) *
@@ -130,7 +135,7 @@ static block_cycles cycles_of_block(const rungs_query *q, const rungs_plan *plan
                     factor_if(p->beta != 0.0f, c->beta) +
                 (p->k % 8 != 0) * rows * c->padding_row_cycles;
     t.loading = sizeof(float) * k * (loaded_rows + c->unaligned_loading * unaligned_rows) /
-                c->bytes_per_cycle * v->loading * layout;
+                c->bytes_per_cycle * v->loading * layout * sectors;
     t.starting = c->unaligned_start_cycles * unaligned_rows / rows;
     t.first_load = t.loading / steps;
     t.alone = (t.multiplying * fmax(1, c->busy_warps / warps) + t.storing * c->busy_warps / warps +
@@ -163,8 +168,8 @@ static double us(const rungs_query *q, const rungs_plan *plan, const void *share
     const double queueing = ceil_divide(fmax(p->m, p->n), b->wide) * c->cycles_per_reader;
 
     const double row_bytes = 4.0 * (wide_is_k_contiguous(p) ? b->block_k : b->wide);
-    const double memory_us =
-        rungs_memory_us(p, gpu) * v->memory * (1 + c->lost_bytes_per_row / row_bytes);
+    const double memory_us = rungs_cold_memory_us(p, gpu, c->filling_l2) * v->memory *
+                             (1 + c->lost_bytes_per_row / row_bytes);
     const double product_us = (c->start_us + b->has_producers * c->producers_us) * v->start +
                               cycles_to_us(gpu, t.starting + at_once * t.first_load) +
                               overlapped(cycles_to_us(gpu, overlapped(busy, queueing)), memory_us);

@@ -6,7 +6,7 @@
 #include "api/registry.h"
 #include "api/tunings.h"
 #include "core/common.h"
-#include "cost/cost.h"
+#include "cost/terms.h"
 #include "expect.h"
 
 static const rungs_gpu HOPPER = {90, 132, true, 50 << 20, 1.98, 3352, 8, 227 << 10, 128, 2048};
@@ -115,6 +115,31 @@ static void test_fp64_forms_are_preferred(void) {
     expect_kernel(automatic(deep, &hopper), "sliced-fp32");
 }
 
+/* A fit that has seen few such shapes gives them to medium-k, which is up to 40% slower there. */
+static void test_large_with_short_k(void) {
+    rungs_gpu hopper = HOPPER;
+    hopper.tuning = rungs_built_in_tuning(hopper.capability);
+    for (int side = 3001; side < 16000; side += 1000) {
+        for (int layout = 0; layout < 4; layout++) {
+            rungs_problem p = sized(side, side, 8);
+            p.transa = layout % 2;
+            p.transb = layout / 2;
+            expect_kernel(automatic(p, &hopper), "short-k");
+        }
+    }
+}
+
+static void test_cold_memory(void) {
+    const rungs_problem small = sized(100, 100, 100), large = sized(20000, 20000, 8);
+    EXPECT(rungs_cold_memory_us(&large, &HOPPER, 1) == rungs_memory_us(&large, &HOPPER),
+           "a tuning that lacks the constant chooses as it did");
+    EXPECT(rungs_cold_memory_us(&small, &HOPPER, 2) == 2 * rungs_memory_us(&small, &HOPPER),
+           "it all fits in L2");
+    const double slowdown =
+        rungs_cold_memory_us(&large, &HOPPER, 2) / rungs_memory_us(&large, &HOPPER);
+    EXPECT(slowdown > 1.03 && slowdown < 1.04, "L2 holds a thirtieth of it");
+}
+
 static int64_t any_size(uint64_t *state, int most_bits) {
     const int bits = random_below(state, most_bits + 1);
     return 1 + (int64_t)(scramble(*state) % (UINT64_C(1) << bits));
@@ -188,6 +213,8 @@ int main(void) {
     test_kinds_of_shape();
     test_kinds_of_gpu();
     test_fp64_forms_are_preferred();
+    test_large_with_short_k();
+    test_cold_memory();
     test_any_problem();
     test_kept_choices();
     return conclude();
