@@ -6,7 +6,7 @@
 #include "rungs_kernel.h"
 
 /* Its number rises with any change to the structs here, so that a stale library is refused. */
-#define RUNGS_INTERPRETER_SYMBOL "rungs_own_interpreter_1"
+#define RUNGS_INTERPRETER_SYMBOL "rungs_own_interpreter_2"
 
 /* Each is FLAW_NONE unless it was seen. */
 typedef struct call_findings {
@@ -26,6 +26,8 @@ typedef struct call_settings {
 typedef struct interpreter {
     /* What a descriptor is told of the GPU. */
     const rungs_gpu *gpu;
+    /* Whether the file has ever asked the runtime for the GPU's compute capability. */
+    const bool *was_asked_capability;
     /* Runs the product on the matrices in place, with the descriptor if there is one. */
     cudaError_t (*call)(const plugin_info *plugin, const rungs_kernel *descriptor,
                         const host_operands *h, call_settings settings);

@@ -27,7 +27,7 @@ static void adopt(diagnosis *d, const diagnosis *better) {
     for (int i = 0; i < better->site_count; i++) append_site(d, &better->sites[i]);
 }
 
-bool find_cause_of_stop(const loaded_kernel *k, diagnosis *d) {
+static bool find_cause_of_stop(const loaded_kernel *k, diagnosis *d) {
     const call_findings *found = k->interpreter->found;
     d->launches = launches_of(k);
     const cudaError_t refusal = first_refusal(&d->launches);
@@ -36,6 +36,19 @@ bool find_cause_of_stop(const loaded_kernel *k, diagnosis *d) {
     else if (refusal != cudaSuccess)
         diagnose_refusal(d, cudaGetErrorString(refusal));
     return is_seen(&found->stop) || refusal != cudaSuccess;
+}
+
+/* A launcher that looks at the GPU and then gives up may be right on another card. */
+static bool may_want_another_gpu(const loaded_kernel *k, diagnosis *d) {
+    if (!*k->interpreter->was_asked_capability || launches_of(k).count > 0) return false;
+    *d = (diagnosis){FLAW_NONE};
+    diagnose(d, FLAW_UNSUPPORTED, 0,
+             "it launched nothing after asking about the GPU, and the interpreter is an Ampere");
+    return true;
+}
+
+bool find_cause_on_cpu(const loaded_kernel *k, diagnosis *d) {
+    return find_cause_of_stop(k, d) || may_want_another_gpu(k, d);
 }
 
 static bool run(const interpreted_kernel *k, const host_operands *h, call_settings settings,
@@ -158,6 +171,8 @@ diagnosis interpret_probe(const interpreted_kernel *k, const problem *p) {
     if (!can_try(k->loaded, p, &d)) return d;
     probe_state s = {k};
     d = diagnose_kernel(&(kernel_under_test){call, reference, &s, k->loaded->declared.math}, p, 0);
+    if ((d.flaw == FLAW_UNWRITTEN || d.flaw == FLAW_REFUSED) && may_want_another_gpu(k->loaded, &d))
+        return d;
     if (d.flaw == FLAW_NONE || d.flaw >= FLAW_WRITES_INPUT) add_findings(&s, p, &d);
     return d;
 }

@@ -17,4 +17,4 @@ diagnosis interpret_probe(const interpreted_kernel *k, const problem *p);
 diagnosis interpret_profile(const interpreted_kernel *k, const problem *p, profile *counted);
 
 /* What has gone wrong in the call that is running, if anything has. */
-bool find_cause_of_stop(const loaded_kernel *k, diagnosis *d);
+bool find_cause_on_cpu(const loaded_kernel *k, diagnosis *d);

@@ -45,7 +45,7 @@ static bool find_cause_on_gpu(const loaded_kernel *k, diagnosis *d) {
 static void report_cause_of_exit(void) {
     const loaded_kernel *k = &serving->kernel;
     reply r = {EXIT_WRONG};
-    if (!(k->interpreter != NULL ? find_cause_of_stop : find_cause_on_gpu)(k, &r.found)) return;
+    if (!(k->interpreter != NULL ? find_cause_on_cpu : find_cause_on_gpu)(k, &r.found)) return;
     send_reply(serving, &r);
     _exit(EXIT_WRONG);
 }

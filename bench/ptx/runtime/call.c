@@ -100,5 +100,6 @@ static void read_profile(profile *p) {
     free(launched);
 }
 
-__attribute__((visibility("default"))) const interpreter rungs_own_interpreter_1 = {
-    &gpu, call_file, &current_call.found, read_profile, trace_uninitialised, trace_products};
+__attribute__((visibility("default"))) const interpreter rungs_own_interpreter_2 = {
+    &gpu,         &was_asked_capability, call_file,     &current_call.found,
+    read_profile, trace_uninitialised,   trace_products};

@@ -2,6 +2,7 @@
 #include "ptx/runtime/runtime.h"
 
 call_state current_call;
+bool was_asked_capability;
 static cudaError_t last_error;
 
 const struct cudaDeviceProp *device_properties(void) {
@@ -30,6 +31,7 @@ const struct cudaDeviceProp *device_properties(void) {
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
     *prop = *device_properties();
+    was_asked_capability = true;
     return cudaSetDevice(device);
 }
 
@@ -59,6 +61,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int dev
         {cudaDevAttrMaxSharedMemoryPerMultiprocessor, has->sharedMemPerMultiprocessor},
         {cudaDevAttrL2CacheSize, has->l2CacheSize},
     };
+    was_asked_capability |= attr == cudaDevAttrComputeCapabilityMajor;
     for (int i = 0; i < COUNT_OF(known); i++) {
         if (known[i].attribute != attr) continue;
         *value = (int)known[i].value;

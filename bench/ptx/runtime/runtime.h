@@ -10,6 +10,7 @@ enum {
     MOST_GLOBAL_BYTES = 512 << 20 /* of a file's own allocations together */
 };
 const struct cudaDeviceProp *device_properties(void);
+extern bool was_asked_capability;
 
 extern call_state current_call;
 

@@ -115,6 +115,57 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(status, 0)
 
 
+class OnlyForHopper(InFolder):
+    """examples/my_kernel.cu, with the guards that a kernel for Hopper might have."""
+
+    def verdicts(self, variants):
+        example = "#include <cassert>\n" + (ROOT / "examples/my_kernel.cu").read_text()
+        sources = []
+        for name, additions in variants.items():
+            text = example
+            for pattern, addition in additions.items():
+                text, found = re.subn(rf"(?=^{pattern})", f"{addition}\n", text, flags=re.M)
+                self.assertEqual(found, 1)
+            sources.append(self.write(f"{name}.cu", text))
+        for source, library in compile_for_interpreter(sources).items():
+            libraries[source.stem] = library
+        return in_parallel(lambda name: check(name, "--sizes", "9"), list(variants))
+
+    def test_a_guarded_kernel_is_run_as_hopper_compiles_it(self):
+        def guarded(first, otherwise):
+            return {
+                "    const int row": f"#if __CUDA_ARCH__ >= 900\n{first}",
+                r"}\n\n// C =": f"#else\n{otherwise}\n#endif",
+            }
+
+        reports = self.verdicts(
+            {
+                "asserts": guarded("", "assert(false);"),
+                "syncs": guarded('asm volatile("barrier.cluster.arrive;");', ""),
+                "falls_back": guarded("", "c[0] = 0;"),
+            }
+        )
+        self.assertIn("asserts.cu is right on the 1 problem", reports["asserts"][1])
+        self.assertIn("no verdict: the interpreter cannot run barrier.cluster", reports["syncs"][1])
+        self.assertIn("falls_back.cu is wrong", reports["falls_back"][1])
+
+    def test_a_launcher_that_turns_an_ampere_down_gets_no_verdict(self):
+        launcher = "    const dim3 block"
+        properties = "cudaDeviceProp card; cudaGetDeviceProperties(&card, 0);"
+        major = "int major; cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);"
+        reports = self.verdicts(
+            {
+                "exits": {launcher: f"{properties} if (card.major < 9) exit(1);"},
+                "returns": {launcher: f"{major} if (major < 9) return;"},
+                "never_asks": {launcher: "if (m > 0) return;"},
+                "asks_and_launches": {launcher: f"{properties} m = 1;"},
+            }
+        )
+        for name in ("exits", "returns"):
+            self.assertIn("no verdict: it launched nothing after asking", reports[name][1])
+        self.assertEqual([status for status, _ in reports.values()], [5, 5, 1, 1])
+
+
 class Advice(InFolder):
     def advice(self, name):
         status, report = check(name, "--sizes", "128")
