@@ -11,13 +11,17 @@ static double bytes_moved(const rungs_problem *p) {
     return sizeof(float) * floats * p->batch;
 }
 
+static double moving_us(const rungs_gpu *gpu, double bytes) {
+    return bytes_to_us(gpu, bytes) / SHARE_OF_PEAK;
+}
+
 double rungs_memory_us(const rungs_problem *p, const rungs_gpu *gpu) {
-    return bytes_to_us(gpu, bytes_moved(p)) / SHARE_OF_PEAK;
+    return moving_us(gpu, bytes_moved(p));
 }
 
 double rungs_cold_memory_us(const rungs_problem *p, const rungs_gpu *gpu, double filling_l2) {
-    const double first = fmin(1, gpu->l2_bytes / bytes_moved(p));
-    return rungs_memory_us(p, gpu) * (1 + first * (filling_l2 - 1));
+    const double bytes = bytes_moved(p), first = fmin(1, gpu->l2_bytes / bytes);
+    return moving_us(gpu, bytes) * (1 + first * (filling_l2 - 1));
 }
 
 int rungs_nonempty_slices(int64_t k, double wanted) {

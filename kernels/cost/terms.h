@@ -42,12 +42,20 @@ static inline bool has_partial_sectors(int64_t row_length) {
     return row_length % 8 != 0;
 }
 
+static inline int64_t a_row_length(const rungs_problem *p) {
+    return p->transa ? p->m : p->k;
+}
+
+static inline int64_t b_row_length(const rungs_problem *p) {
+    return p->transb ? p->k : p->n;
+}
+
 static inline bool a_is_unaligned(const rungs_problem *p) {
-    return is_unaligned(p->transa ? p->m : p->k);
+    return is_unaligned(a_row_length(p));
 }
 
 static inline bool b_is_unaligned(const rungs_problem *p) {
-    return is_unaligned(p->transb ? p->k : p->n);
+    return is_unaligned(b_row_length(p));
 }
 
 /* The wide operand is A if m is at least n, and otherwise B. A vector is taken to be dense. */

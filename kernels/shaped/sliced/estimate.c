@@ -124,9 +124,8 @@ static block_cycles cycles_of_block(const rungs_query *q, const rungs_plan *plan
                                fmax(fmin(plan->cols, p->n), p->transb ? 0 : c->least_row_floats);
     const double layout = factor_if(wide_is_k_contiguous(p), v->wide_k_contiguous) *
                           factor_if(thin_is_k_contiguous(p), v->thin_k_contiguous);
-    const double sectors =
-        factor_if(has_partial_sectors(p->transa ? p->m : p->k), c->partial_sectors) *
-        factor_if(has_partial_sectors(p->transb ? p->k : p->n), c->partial_sectors);
+    const double sectors = factor_if(has_partial_sectors(a_row_length(p)), c->partial_sectors) *
+                           factor_if(has_partial_sectors(b_row_length(p)), c->partial_sectors);
 
     block_cycles t;
     t.multiplying = area * ceil_divide(k, k_stride) * k_stride / (q->gpu->fp32_fmas * v->speed) *
