@@ -3,14 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/append.h"
+
 timed_shape *add_shape(timed_shapes *list, const rungs_problem *p) {
-    if (list->count == list->room) {
-        list->room = 2 * list->room + 16;
-        list->at = resize_array(list->at, list->room, sizeof *list->at);
-    }
-    timed_shape *s = &list->at[list->count++];
-    *s = (timed_shape){*p, 1, {{.us = INFINITY}}};
-    return s;
+    APPEND(list->at, list->count, (timed_shape){*p, 1, {{.us = INFINITY}}});
+    return &list->at[list->count - 1];
 }
 
 rungs_math math_of_kernel(const rungs_kernel *kernel) {

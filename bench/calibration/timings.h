@@ -21,7 +21,7 @@ typedef struct timed_shape {
 
 typedef struct timed_shapes {
     timed_shape *at;
-    int count, room;
+    int count;
 } timed_shapes;
 
 /* Adds a shape with no plan but cuBLAS's. The pointer lasts until the next one is added. */

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "commands/commands.h"
+#include "core/append.h"
 #include "report/display.h"
 #include "report/output.h"
 #include "report/standard_streams.h"
@@ -17,7 +18,7 @@ typedef struct sweep_log {
     run_facts facts;
     output out;
     row *rows; /* those that the output has taken */
-    int row_count, row_capacity;
+    int row_count;
     message write_error;
     bool any_fault, any_run;
 } sweep_log;
@@ -38,11 +39,7 @@ static bool record(void *context, const row *r) {
     s->any_fault |= is_fault(r->verdict.outcome) && !excused;
     s->any_run |= has_run(r->verdict.outcome);
     if (!output_row(&s->out, &s->facts, r, &s->write_error)) return false;
-    if (s->row_count == s->row_capacity) {
-        s->row_capacity += s->row_capacity / 2 + 64;
-        s->rows = resize_array(s->rows, s->row_capacity, sizeof *s->rows);
-    }
-    s->rows[s->row_count++] = *r;
+    APPEND(s->rows, s->row_count, *r);
     return true;
 }
 

@@ -14,9 +14,7 @@ static inlined_location read_position(const module *m, lexer *l) {
 static inlined_location resolve(const line_table *t, inlined_location site) {
     for (int i = t->count - 1; i >= 0; i--) {
         const inlined_location *seen = &t->seen[i];
-        if (seen->given.file == site.given.file && seen->given.line == site.given.line &&
-            seen->column == site.column)
-            return *seen;
+        if (is_same_line(seen->given, site.given) && seen->column == site.column) return *seen;
     }
     return site;
 }

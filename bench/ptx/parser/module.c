@@ -8,11 +8,6 @@
 
 static const int64_t MOST_VARIABLE_BYTES = INT64_C(1) << 32;
 
-void *with_room(void *list, int count, size_t size) {
-    const bool is_full = (count & (count - 1)) == 0;
-    return is_full ? resize_array(list, count == 0 ? 1 : 2 * (size_t)count, size) : list;
-}
-
 static uint64_t bits_of_double(double value, type of) {
     const union {
         float narrow;

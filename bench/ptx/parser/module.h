@@ -1,5 +1,6 @@
 /* What one .cu file's PTX declares. The bodies of its functions are parsed only when launched. */
 #pragma once
+#include "core/append.h"
 #include "ptx/parser/instruction.h"
 
 typedef enum state_space {
@@ -55,8 +56,3 @@ bool read_literal(lexer *l, type of, uint64_t *bits);
 
 /* Fills in v->bytes of data. The module's variables must have their addresses. */
 void initialise_variable(const module *m, const variable *v, char *data);
-
-/* Makes room for one more at the end of a list, whose capacity is a power of two. */
-void *with_room(void *list, int count, size_t size);
-#define APPEND(list, count, ...)                                                                   \
-    ((list) = with_room(list, count, sizeof *(list)), (list)[(count)++] = (__VA_ARGS__))
