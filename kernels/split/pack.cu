@@ -1,6 +1,7 @@
 // The split's first kernel: scales each row of A and column of B, and writes each float as two
 // halves. It deals with transposes, edges and alignment, so that the product need not. A block
-// takes 8 whole rows, finds their largest magnitudes, and splits them while most are still on chip.
+// takes up to 8 whole rows, finds their largest magnitudes, and splits them while most are still on
+// chip.
 #include <cuda_fp16.h>
 
 #include "device/elements.cuh"
@@ -11,8 +12,16 @@
 namespace split {
 namespace {
 
-// A warp takes one step of the 8 rows, with 4 lanes to a row, and holds a batch of steps.
+// Four lanes take one step of a row, and hold a batch of steps. With 8 rows, that is a warp to a
+// step.
 constexpr int MOST_WARPS = 16, BATCH_STEPS = 8;
+
+struct Params {
+    rungs_problem p;
+    Workspace w;
+    int a_row_bits, b_row_bits; // a block takes 2^bits rows
+    bool has_shared_batch;
+};
 
 // The 8 floats whose halves make one chunk: 4 from each half of the step, so that a row's lanes
 // read neighbouring floats. The order of k is free, since A and B get the same one.
@@ -97,13 +106,14 @@ __device__ unsigned split_floats(const EightFloats &floats, const PowerOfTwo &sc
     return tiny;
 }
 
-__device__ void pack_rows(const Operand &x, const Packed &packed, int atom, int steps,
-                          bool has_shared_batch) {
+__device__ void pack_rows(const Operand &x, const Packed &packed, int block, int row_bits,
+                          int steps, bool has_shared_batch) {
     __shared__ unsigned tops[ATOM_ROWS];
     __shared__ unsigned long long tiny_counts[ATOM_ROWS];
-    const int warp = (int)threadIdx.x / 32, warps = (int)blockDim.x / 32;
-    const int i = (int)threadIdx.x % 32 / 4, chunk = (int)threadIdx.x % 4;
-    const int row = atom * ATOM_ROWS + i;
+    const int quad = (int)threadIdx.x / 4, chunk = (int)threadIdx.x % 4;
+    const int own_step = quad >> row_bits, steps_at_once = (int)blockDim.x / 4 >> row_bits;
+    const int row = (block << row_bits) + quad - (own_step << row_bits);
+    const int atom = int((unsigned)row / ATOM_ROWS), i = int((unsigned)row % ATOM_ROWS);
     if (threadIdx.x < ATOM_ROWS) tiny_counts[threadIdx.x] = tops[threadIdx.x] = 0;
     __syncthreads();
 
@@ -112,9 +122,9 @@ __device__ void pack_rows(const Operand &x, const Packed &packed, int atom, int 
     const auto hold = [&](int batch) {
 #pragma unroll
         for (int h = 0; h < BATCH_STEPS; h++)
-            held[h] = reader.load((batch * BATCH_STEPS + h) * warps + warp);
+            held[h] = reader.load((batch * BATCH_STEPS + h) * steps_at_once + own_step);
     };
-    const int batches = ceil_div(steps, BATCH_STEPS * warps);
+    const int batches = ceil_div(steps, BATCH_STEPS * steps_at_once);
     const int in_shared = has_shared_batch ? batches - 2 : -1;
     const int last_read_twice = batches - 2 - (int)has_shared_batch;
     unsigned top = 0;
@@ -138,7 +148,7 @@ __device__ void pack_rows(const Operand &x, const Packed &packed, int atom, int 
         if (batch <= last_read_twice) hold(batch);
 #pragma unroll
         for (int h = 0; h < BATCH_STEPS; h++) {
-            const int step = (batch * BATCH_STEPS + h) * warps + warp;
+            const int step = (batch * BATCH_STEPS + h) * steps_at_once + own_step;
             if (step >= steps) break;
             uint4 *chunks = packed.atom(step, atom)->chunks[i];
             tiny += split_floats(held[h], power_of_two(shift), chunks[chunk ^ i],
@@ -150,21 +160,38 @@ __device__ void pack_rows(const Operand &x, const Packed &packed, int atom, int 
 
     // No sum compares as at least NaN, so all outputs of a row with Inf or NaN are recomputed.
     const float error_bound = finite ? bound_per_tiny(x.k) * (float)tiny_counts[i] : NAN;
-    if (warp == 0 && chunk == 0) packed.scalings[row] = {shift, GUARDED ? error_bound : 0};
+    if (own_step == 0 && chunk == 0) packed.scalings[row] = {shift, GUARDED ? error_bound : 0};
 }
 
-__global__ __launch_bounds__(32 * MOST_WARPS) void split_pack(rungs_problem p, Workspace w,
-                                                              bool has_shared_batch) {
+__host__ __device__ int blocks_of(const Packed &x, int row_bits) {
+    return x.atom_count * ATOM_ROWS >> row_bits;
+}
+
+__global__ __launch_bounds__(32 * MOST_WARPS) void split_pack(Params params) {
+    const Workspace &w = params.w;
     if (TARGET_IS_HOPPER) launch_dependents();
     if (blockIdx.x == 0) {
         if (threadIdx.x == 0) *w.counts = {};
 #pragma unroll 1
         for (int i = (int)threadIdx.x; i < w.waves; i += (int)blockDim.x) w.wave_scores[i] = 0;
     }
-    const int atom = (int)blockIdx.x;
-    const bool is_b = atom < w.b.atom_count;
-    pack_rows(is_b ? operand_b(p) : operand_a(p), is_b ? Packed(w.b) : Packed(w.a),
-              is_b ? atom : atom - w.b.atom_count, w.steps, has_shared_batch);
+    const int block = (int)blockIdx.x, of_b = blocks_of(w.b, params.b_row_bits);
+    const bool is_b = block < of_b;
+    pack_rows(is_b ? operand_b(params.p) : operand_a(params.p), is_b ? Packed(w.b) : Packed(w.a),
+              is_b ? block : block - of_b, is_b ? params.b_row_bits : params.a_row_bits, w.steps,
+              params.has_shared_batch);
+}
+
+int steps_of_batch(int warps, int row_bits) {
+    return BATCH_STEPS * (warps * 32 / 4 >> row_bits);
+}
+
+// A block takes fewer rows if that keeps them in its registers. Where k is not contiguous it
+// cannot, since 8 rows then share each 32-byte sector.
+int row_bits_for(const Operand &x, int steps) {
+    int bits = 3;
+    while (x.k_contiguous && bits > 0 && steps > steps_of_batch(MOST_WARPS, bits)) bits--;
+    return bits;
 }
 
 } // namespace
@@ -172,12 +199,14 @@ __global__ __launch_bounds__(32 * MOST_WARPS) void split_pack(rungs_problem p, W
 cudaError_t pack(const rungs_problem &p, const Workspace &w, const rungs_gpu &gpu,
                  cudaStream_t stream) {
     const int warps = min(ceil_div(w.steps, BATCH_STEPS), MOST_WARPS);
-    const bool has_shared_batch =
-        w.steps > BATCH_STEPS * warps && gpu.shared_bytes > (int)sizeof(SharedBatch);
+    const int of_a = row_bits_for(operand_a(p), w.steps),
+              of_b = row_bits_for(operand_b(p), w.steps);
+    const bool has_shared_batch = w.steps > steps_of_batch(warps, max(of_a, of_b)) &&
+                                  gpu.shared_bytes > (int)sizeof(SharedBatch);
     const size_t shared_bytes = has_shared_batch ? sizeof(SharedBatch) : 0;
-    const int atoms = w.a.atom_count + w.b.atom_count;
-    return launch(split_pack, {dim3(atoms), dim3(32 * warps), stream, shared_bytes}, p, w,
-                  has_shared_batch);
+    const dim3 grid(blocks_of(w.a, of_a) + blocks_of(w.b, of_b));
+    return launch(split_pack, {grid, dim3(32 * warps), stream, shared_bytes},
+                  Params{p, w, of_a, of_b, has_shared_batch});
 }
 
 } // namespace split

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/tolerance.h"
+#include "example.h"
 #include "expect.h"
 #include "product_pair.h"
 #include "verify/verify.h"
@@ -210,6 +211,22 @@ static void test_identity(void) {
     pair_destroy(&pair);
 }
 
+/* A block packs fewer of these rows at once, or reads them twice. Each has its own scale, which one
+ * entry sets, and which would overflow or lose any other row. */
+static void test_long_rows(int k, bool transb) {
+    const problem p = {{11, 3, k}, .row_major = true, .transb = transb, .alpha = 1, .seed = k};
+    const product_pair pair = pair_create(&p, draw_integer);
+    for (int row = 0; row < p.size.m; row++) {
+        *element(&pair.host[MATRIX_A], row, (int)((k - INT64_C(1)) * row / (p.size.m - 1))) = 64;
+        for (int q = 0; q < k; q++)
+            *element(&pair.host[MATRIX_A], row, q) *= ldexpf(1, 18 * (row - 5));
+    }
+    const host_matrix want = pair_answer(&pair);
+    EXPECT(multiply(&pair) == 0 && pair_holds(&pair, g.stream, &want), problem_flags(&p).text);
+    free(want.at);
+    pair_destroy(&pair);
+}
+
 static void test_kernel(const char *name) {
     message why;
     MUST(!choose_candidates(name, &split, &why));
@@ -229,6 +246,8 @@ static void test_kernel(const char *name) {
         test_allowance(25, 2, 12.8f);
         test_allowance(256, 200, 4);
         test_allowance(6400, 3, 0.8f);
+        const int longest = gpu_is_emulated() ? 20000 : 200000;
+        for (int k = 4100, i = 0; k < longest; k = 2 * k + 1, i++) test_long_rows(k, i % 2);
     }
     for (int k = 16; k <= 128; k *= 2) test_truncation(k);
     for (int dim = 1; dim < 100; dim += 69) { /* one output, and whole tiles */
