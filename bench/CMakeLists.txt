@@ -11,7 +11,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.c */*.cu)
 list(FILTER sources EXCLUDE REGEX "/plugin/[^/]*$|/commands/main\\.c$")
 add_library(harness STATIC ${sources})
 target_include_directories(harness PUBLIC . ../kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(harness PUBLIC rungs CUDA::cublas CUDA::curand m ${CMAKE_DL_LIBS})
+target_link_libraries(harness PUBLIC rungs CUDA::cublas CUDA::cublasLt CUDA::curand m ${CMAKE_DL_LIBS})
 
 add_executable(sgemm-bench commands/main.c)
 target_link_libraries(sgemm-bench PRIVATE harness)

@@ -47,7 +47,8 @@ endfunction()
 
 foreach(machine IN ITEMS cpu gpu)
   add_library(support_${machine} STATIC support/cublas_pair.c support/example.c support/flawed.c
-                                        support/host_product.c support/product_pair.c)
+                                        support/host_product.c support/pair_arrays.c
+                                        support/pair_epilogue.c support/product_pair.c)
   target_include_directories(support_${machine} PUBLIC support ../kernels)
 endforeach()
 # The sanitizers would make the host's loop a third of some tests' time.

@@ -7,10 +7,13 @@
 #include "verify/cases.h"
 #include "verify/verify.h"
 
-/* Every fifth is large enough to fill a big GPU with the largest tiles. */
+/* Every fifth is large enough to fill a big GPU with the largest tiles, and a quarter have
+ * an epilogue. */
 static test_case random_case(uint64_t *state, int index, const distribution_list *inputs) {
     problem p = random_of_any_routine(state, index, index % 5 == 4 ? 4200 : 400, 40);
     p.input = inputs->at[scramble(p.seed) % inputs->count];
+    if (p.routine != ROUTINE_SGEMV && index % 3 == 2)
+        p.epilogue = (epilogue_kind)(1 + p.seed % (EPILOGUES - 1));
     return (test_case){.name = "random shape", .problem = p};
 }
 

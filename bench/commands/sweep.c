@@ -29,7 +29,8 @@ static bool is_accuracy(const options *chosen) {
 }
 
 static bool is_workload(const options *chosen) {
-    return chosen->sources.count > 0 || chosen->common.routine != ROUTINE_SGEMM;
+    return chosen->sources.count > 0 || chosen->common.routine != ROUTINE_SGEMM ||
+           has_epilogue(chosen);
 }
 
 /* `accuracy` exists partly to find inputs that cuBLAS gets wrong, so those do not fail the run. */

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 const char *const routine_names[] = {"sgemm", "batched", "sgemv"};
+const char *const epilogue_names[] = {"none", "default",   "relu",     "gelu",
+                                      "bias", "relu-bias", "gelu-bias"};
 
 int problem_batch(const problem *p) {
     return p->routine == ROUTINE_BATCHED && p->batch != 0 ? p->batch : 1;
@@ -43,7 +45,7 @@ double problem_flops(const problem *p) {
     return 2.0 * p->size.m * p->size.n * p->size.k * problem_batch(p);
 }
 
-message problem_title(const problem *p) {
+static message title_of_product(const problem *p) {
     const message common = message_of("%dx%dx%d %s %c", p->size.m, p->size.n, p->size.k,
                                       layout_name(p), "NT"[p->transa]);
     if (p->routine == ROUTINE_SGEMM) return message_of("%s%c", common.text, "NT"[p->transb]);
@@ -51,6 +53,11 @@ message problem_title(const problem *p) {
         return message_of("%s%c, batch of %d", common.text, "NT"[p->transb], problem_batch(p));
     if (problem_incx(p) == 1 && problem_incy(p) == 1) return message_of("sgemv %s", common.text);
     return message_of("sgemv %s, incx %d, incy %d", common.text, problem_incx(p), problem_incy(p));
+}
+
+message problem_title(const problem *p) {
+    if (p->epilogue == EPILOGUE_NONE) return title_of_product(p);
+    return message_of("%s, %s epilogue", title_of_product(p).text, epilogue_names[p->epilogue]);
 }
 
 message problem_and_input(const problem *p) {
@@ -65,11 +72,13 @@ static message routine_flags(const problem *p) {
 }
 
 message problem_flags(const problem *p) {
+    const bool is_lt = p->epilogue != EPILOGUE_NONE;
     return message_of(
         "--sizes %dx%dx%d --layout %s --transa %c %s --alpha %.9g --beta %.9g --pad %d "
-        "--offset %d --input %s --seed %" PRIu32,
+        "--offset %d --input %s --seed %" PRIu32 "%s%s",
         p->size.m, p->size.n, p->size.k, layout_name(p), "NT"[p->transa], routine_flags(p).text,
-        p->alpha, p->beta, p->pad, p->offset, input_names[p->input], p->seed);
+        p->alpha, p->beta, p->pad, p->offset, input_names[p->input], p->seed,
+        is_lt ? " --epilogue " : "", is_lt ? epilogue_names[p->epilogue] : "");
 }
 
 static int random_dim(uint64_t *state, int largest) {

@@ -1,6 +1,7 @@
 /* One product to verify and time, and how its matrices lie in memory. */
 #pragma once
 #include "core/distributions.h"
+#include "core/epilogue.h"
 
 typedef struct shape {
     int m, n, k;
@@ -22,6 +23,8 @@ typedef struct problem {
     int batch;      /* how many products ROUTINE_BATCHED makes */
     int incx, incy; /* ROUTINE_SGEMV's increments */
     int64_t calls;  /* how often a shape file listed it: its weight in the total time */
+    epilogue_kind epilogue;
+    bool approximates_tanh; /* only for checking cuBLASLt, whose GELU is that coarse */
 } problem;
 
 typedef enum matrix_role { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_ROLES } matrix_role;

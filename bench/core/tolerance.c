@@ -24,6 +24,9 @@ static const math_class classes[] = {
 /* Plain FP32 reaches 0.3 here. The margin is for a C too small for its errors to average out. */
 static const double RMS_MULTIPLE = 4;
 
+/* Relative to GELU's argument: what rungs.h promises, and what PTX's tanh.approx does. */
+static const double GELU_ERROR = 0x1p-21, APPROXIMATE_GELU_ERROR = 0x1p-12;
+
 static const math_class *find_class(const char *math) {
     for (int i = 0; i < COUNT_OF(classes); i++)
         if (math != NULL && strcmp(classes[i].name, math) == 0) return &classes[i];
@@ -56,20 +59,35 @@ static double underflow_error(const math_class *kind, const problem *p) {
     return kind->last_unit > 0 ? 0x1p-149 : (terms + 2) * 0x1p-149 + 2 * terms * kind->step;
 }
 
+/* The sum is a float before the epilogue, so its last rounding is not relative to the result.
+ * Adding the bias rounds again. GELU's slope is under 1.13, and it has an error of its own. */
+static error_bound after_epilogue(error_bound before, const problem *p) {
+    const epilogue_kind kind = p->epilogue;
+    if (kind <= EPILOGUE_DEFAULT) return before;
+    const double relative = before.relative + before.of_result + has_bias(kind) * 0x1p-24;
+    if (activation_of(kind) != RUNGS_ACTIVATION_GELU)
+        return (error_bound){relative, 0, before.absolute};
+    const double own = p->approximates_tanh ? APPROXIMATE_GELU_ERROR : GELU_ERROR;
+    return (error_bound){1.13 * relative + own, 0, 1.13 * before.absolute + 0x1p-149};
+}
+
 error_bound element_bound(const char *math, const problem *p) {
     const math_class *kind = find_class(math);
-    return (error_bound){(p->size.k + kind->roundings) * kind->unit, kind->last_unit,
-                         underflow_error(kind, p)};
+    return after_epilogue((error_bound){(p->size.k + kind->roundings) * kind->unit, kind->last_unit,
+                                        underflow_error(kind, p)},
+                          p);
 }
 
 /* Measured against the size that an element is expected to have: a small C can cancel by chance. */
 double rms_limit(const char *math, const problem *p) {
     const math_class *kind = find_class(math);
     const double deviation = sqrt(1.0 / 3); /* of one input */
-    const double expected =
-        hypot(p->alpha * sqrt(p->size.k) * deviation * deviation, p->beta * deviation);
+    const double expected = hypot(p->alpha * sqrt(p->size.k) * deviation * deviation,
+                                  hypot(p->beta, has_bias(p->epilogue)) * deviation);
     const double relative = (sqrt(p->size.k) + kind->roundings) * kind->unit + kind->last_unit;
-    return RMS_MULTIPLE * relative * expected + underflow_error(kind, p);
+    const error_bound typical =
+        after_epilogue((error_bound){relative, 0, underflow_error(kind, p)}, p);
+    return RMS_MULTIPLE * typical.relative * expected + typical.absolute;
 }
 
 /* Sums stay under 2^21, which leaves a float room for alpha and beta. Past k = 2^21 the entries are
@@ -85,5 +103,7 @@ problem exact_problem(const problem *p) {
     problem exact = *p;
     if (p->alpha != 0 && p->alpha != 1) exact.alpha = 2;
     if (p->beta != 0 && p->beta != 1) exact.beta = -0.5f;
+    if (p->epilogue == EPILOGUE_GELU) exact.epilogue = EPILOGUE_RELU;
+    if (p->epilogue == EPILOGUE_GELU_BIAS) exact.epilogue = EPILOGUE_RELU_BIAS;
     return exact;
 }

@@ -4,7 +4,7 @@
 
 #include "core/problem.h"
 
-/* An element may be off by `relative` times its magnitude, |alpha||A||B| + |beta||C|, plus
+/* An element may be off by `relative` times its magnitude, |alpha||A||B| + |beta||C| + |bias|, plus
  * `of_result` times its own size, plus `absolute` for underflow. All zeros asks for equality. */
 typedef struct error_bound {
     double relative, of_result, absolute;
@@ -26,7 +26,7 @@ error_bound element_bound(const char *math, const problem *p);
 double rms_limit(const char *math, const problem *p);
 
 /* For the exact check: the largest integer to put in the matrices, and the same problem with powers
- * of two for alpha and beta. */
+ * of two for alpha and beta, and ReLU for GELU. */
 int exact_range(int k);
 problem exact_problem(const problem *p);
 

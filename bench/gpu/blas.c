@@ -3,6 +3,8 @@
 #include <math.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include "gpu/blas_lt.h"
+
 /* cuBLAS is column-major, so a row-major product is computed as its transpose, B^T A^T. */
 typedef struct column_major {
     matrix_role left, right;
@@ -43,10 +45,15 @@ static cublasStatus_t queue_sgemv(const gpu *g, const device_operands *d) {
                        d->matrices[MATRIX_C].data, problem_incy(p));
 }
 
-const char *blas_product(const gpu *g, const device_operands *d, cublasMath_t mode) {
+static cublasStatus_t queue_product(const gpu *g, const device_operands *d, cublasMath_t mode) {
     MUST(cublasSetMathMode(g->cublas, mode));
-    const cublasStatus_t status =
-        d->problem.routine == ROUTINE_SGEMV ? queue_sgemv(g, d) : queue_sgemm(g, d);
+    if (d->problem.epilogue != EPILOGUE_NONE)
+        return queue_lt_matmul(g, d, mode == CUBLAS_TF32_TENSOR_OP_MATH);
+    return d->problem.routine == ROUTINE_SGEMV ? queue_sgemv(g, d) : queue_sgemm(g, d);
+}
+
+const char *blas_product(const gpu *g, const device_operands *d, cublasMath_t mode) {
+    const cublasStatus_t status = queue_product(g, d, mode);
     return status == CUBLAS_STATUS_SUCCESS ? NULL : cublasGetStatusString(status);
 }
 
@@ -72,10 +79,16 @@ static void wide_product(const gpu *g, const device_operands *d, bool absolute, 
     nvtxRangePushA("reference");
     for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++)
         MUST(matrix_widen(&d->matrices[role], absolute, d->wide[role], g->stream));
-    if (p->beta != 0) MUST(matrix_widen(&d->matrices[MATRIX_C], absolute, result, g->stream));
+    const matrix *output = &d->matrices[MATRIX_C], *inputs = d->epilogue_inputs;
+    const bool is_lt = p->epilogue != EPILOGUE_NONE;
+    if (p->beta != 0)
+        MUST(matrix_widen(is_lt ? &inputs[INPUT_OLD_C] : output, absolute, result, g->stream));
     MUST(cublasSetMathMode(g->cublas, CUBLAS_DEFAULT_MATH));
     multiply_dense(g, d, absolute ? fabsf(p->alpha) : p->alpha, absolute ? fabsf(p->beta) : p->beta,
                    result);
+    if (is_lt)
+        MUST(matrix_apply_epilogue(output, &inputs[INPUT_BIAS], activation_of(p->epilogue),
+                                   absolute, result, g->stream));
     nvtxRangePop();
 }
 

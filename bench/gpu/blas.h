@@ -6,5 +6,5 @@
 const char *blas_product(const gpu *g, const device_operands *d, cublasMath_t mode);
 
 /* From the matrices as they are now: alpha A B + beta C into wide[MATRIX_C], and if asked,
- * |alpha||A||B| + |beta||C| into magnitudes. */
+ * |alpha||A||B| + |beta||C| into magnitudes. Both have any epilogue applied. */
 void compute_reference(const gpu *g, const device_operands *d, bool with_magnitudes);

@@ -16,6 +16,17 @@ static rungs_status queue_product(rungs_handle handle, const device_operands *d)
         return rungs_sgemv(handle, layout, transa, p->transa ? k : m, p->transa ? m : k, p->alpha,
                            a->data, a->stored.ld, b->data, problem_incx(p), p->beta, c->data,
                            problem_incy(p));
+    if (p->epilogue != EPILOGUE_NONE) {
+        const matrix *old = &d->epilogue_inputs[INPUT_OLD_C],
+                     *bias = &d->epilogue_inputs[INPUT_BIAS];
+        const rungs_epilogue epilogue = {old->data,           old->stored.ld,
+                                         old->stored.stride,  bias->data,
+                                         bias->stored.stride, activation_of(p->epilogue)};
+        return rungs_sgemm_with_epilogue(handle, layout, transa, transb, m, n, k, p->alpha, a->data,
+                                         a->stored.ld, a->stored.stride, b->data, b->stored.ld,
+                                         b->stored.stride, p->beta, c->data, c->stored.ld,
+                                         c->stored.stride, problem_batch(p), &epilogue);
+    }
     if (p->routine == ROUTINE_BATCHED)
         return rungs_sgemm_strided_batched(handle, layout, transa, transb, m, n, k, p->alpha,
                                            a->data, a->stored.ld, a->stored.stride, b->data,

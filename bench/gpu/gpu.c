@@ -8,7 +8,6 @@
 #include "gpu/label.h"
 
 /* What cuBLAS gives itself on Hopper and later; on older GPUs it takes less. */
-enum { CUBLAS_WORKSPACE_BYTES = 32 << 20 };
 
 void must_succeed(int status, const char *call) {
     if (status == 0) return;

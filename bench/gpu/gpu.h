@@ -43,7 +43,7 @@ typedef struct gpu {
     volatile double *call_began;
 } gpu;
 
-enum { SCRATCH_BYTES = 256 };
+enum { SCRATCH_BYTES = 256, CUBLAS_WORKSPACE_BYTES = 32 << 20 };
 
 /* These three need no GPU. */
 versions installed_versions(void);

@@ -96,6 +96,24 @@ __global__ void widen(matrix x, bool absolute, double *dense) {
     });
 }
 
+__device__ double activate(rungs_activation activation, double x) {
+    constexpr double SQRT_2_OVER_PI = 0.7978845608028654;
+    if (activation == RUNGS_ACTIVATION_RELU) return x < 0 ? 0 : x;
+    if (activation != RUNGS_ACTIVATION_GELU) return x;
+    return x / 2 * (1 + tanh(SQRT_2_OVER_PI * (x + 0.044715 * x * x * x)));
+}
+
+__global__ void apply_epilogue(matrix x, matrix bias, rungs_activation activation, bool absolute,
+                               double *dense) {
+    for_each_float(x, [&](int64_t i) {
+        const position at = locate(&x, i);
+        if (!at.is_element) return;
+        const double more = bias.data ? bias.data[at.matrix * bias.stored.stride + at.inner] : 0;
+        double &value = dense[dense_index(&x.stored, at)];
+        value = absolute ? value + fabs(more) : activate(activation, value + more);
+    });
+}
+
 __device__ void add_error(comparison &total, double got, double want, double magnitude) {
     const double error = isfinite(got) ? fabs(got - want) : (double)INFINITY;
     const counter units = __float_as_uint((float)(error / (0x1p-24 * magnitude + 0x1p-149)));
@@ -178,6 +196,11 @@ cudaError_t matrix_widen(const matrix *x, bool absolute, double *dense, cudaStre
 cudaError_t matrix_compare(const matrix *x, const expectation *expected, comparison *found,
                            cudaStream_t stream) {
     return launch(compare, over(x, stream), *x, *expected, found);
+}
+
+cudaError_t matrix_apply_epilogue(const matrix *x, const matrix *bias, rungs_activation activation,
+                                  bool absolute, double *dense, cudaStream_t stream) {
+    return launch(apply_epilogue, over(x, stream), *x, *bias, activation, absolute, dense);
 }
 
 cudaError_t matrix_checksum(const matrix *x, counter *sum, cudaStream_t stream) {

@@ -19,11 +19,14 @@ typedef struct matrix {
 enum { BAND_FLOATS = 4096 };
 
 /* With no memory yet. The count is even, since cuRAND makes normal values in pairs. */
-static inline matrix matrix_in_bands(const problem *p, matrix_role role) {
-    const storage s = problem_storage(p, role);
-    const int64_t floats = BAND_FLOATS + p->offset + s.matrices * s.stride + BAND_FLOATS;
+static inline matrix storage_in_bands(storage s, int offset) {
+    const int64_t floats = BAND_FLOATS + offset + s.matrices * s.stride + BAND_FLOATS;
     const matrix x = {s, NULL, NULL, (floats + 1) / 2 * 2};
     return x;
+}
+
+static inline matrix matrix_in_bands(const problem *p, matrix_role role) {
+    return storage_in_bands(problem_storage(p, role), p->offset);
 }
 
 /* Where a float of the allocation lies. `inner` is its index along the contiguous dimension, and
@@ -127,6 +130,9 @@ cudaError_t matrix_fill(const matrix *x, const fill_spec *how, cudaStream_t stre
 cudaError_t matrix_widen(const matrix *x, bool absolute, double *dense, cudaStream_t stream);
 cudaError_t matrix_compare(const matrix *x, const expectation *expected, comparison *found,
                            cudaStream_t stream);
+/* To `dense`, which is a dense copy of x. `bias` has no data, or a vector for each matrix. */
+cudaError_t matrix_apply_epilogue(const matrix *x, const matrix *bias, rungs_activation activation,
+                                  bool absolute, double *dense, cudaStream_t stream);
 cudaError_t matrix_checksum(const matrix *x, counter *sum, cudaStream_t stream);
 
 #ifdef __cplusplus

@@ -174,6 +174,14 @@ bool set_batch(const setting *s) {
     return refuse(s, "up to 64 numbers from 1 to 100000000, between commas, such as 8,1024");
 }
 
+bool set_epilogue(const setting *s) {
+    epilogue_list *list = &s->chosen->epilogues;
+    int picked[EPILOGUES];
+    list->count = pick_names(s->flag, s->value, epilogue_names, EPILOGUES, picked, s->why);
+    for (int i = 0; i < list->count; i++) list->at[i] = (epilogue_kind)picked[i];
+    return list->count > 0;
+}
+
 bool set_input(const setting *s) {
     return parse_distributions(s->value, &s->chosen->inputs, s->why);
 }

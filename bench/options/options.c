@@ -36,6 +36,7 @@ static const flag flags[] = {
     {"--transb", set_transb, SWEEPS | ONCE, TAKES_LIST},
     {"--alpha", set_alpha, SWEEPS | ONCE},
     {"--beta", set_beta, SWEEPS | ONCE},
+    {"--epilogue", set_epilogue, SWEEPS | 1 << COMMAND_ONCE, TAKES_LIST},
     {"--input", set_input, SWEEPS | ONCE | CHECK, TAKES_LIST},
     {"--seed", set_seed, SWEEPS | ONCE | CHECK | CALIBRATE},
     {"--pad", set_pad, SWEEPS | ONCE},
@@ -210,17 +211,32 @@ static bool resolve_shapes(options *chosen, const bool *given, message *why) {
 static int64_t count_problems(const options *chosen) {
     const int64_t sizes = chosen->sources.count > 0 ? chosen->shapes.count : chosen->sizes.count;
     return sizes * chosen->batches.count * chosen->transa.count * chosen->transb.count *
-           chosen->inputs.count;
+           chosen->epilogues.count * chosen->inputs.count;
+}
+
+bool has_epilogue(const options *chosen) {
+    return chosen->epilogues.count > 1 || chosen->epilogues.at[0] != EPILOGUE_NONE;
+}
+
+static bool check_epilogues(const options *chosen, message *why) {
+    if (!has_epilogue(chosen)) return true;
+    if (chosen->user_count > 0)
+        return explain(why, "--epilogue does not apply to a file of your own");
+    bool has_sgemv = chosen->common.routine == ROUTINE_SGEMV;
+    for (int i = 0; i < chosen->shapes.count; i++)
+        has_sgemv |= chosen->shapes.at[i].routine == ROUTINE_SGEMV;
+    return !has_sgemv || explain(why, "--epilogue does not apply to sgemv");
 }
 
 static bool resolve_problems(options *chosen, const bool *given, message *why) {
     if (!resolve_routine(chosen, given, why)) return false;
-    const bool is_for_ladder =
-        chosen->sources.count == 0 && chosen->common.routine == ROUTINE_SGEMM;
+    const bool is_for_ladder = chosen->sources.count == 0 &&
+                               chosen->common.routine == ROUTINE_SGEMM && !has_epilogue(chosen);
     if (chosen->kernels == NULL && !is_for_ladder) chosen->kernels = SHAPES_KERNELS;
     if (chosen->sources.count > 0 ? !resolve_shapes(chosen, given, why)
                                   : !resolve_sizes(chosen, why))
         return false;
+    if (!check_epilogues(chosen, why)) return false;
     return count_problems(chosen) <= MAX_PROBLEMS ||
            explain(why, "the flags make %" PRId64 " problems, and the limit is %d",
                    count_problems(chosen), MAX_PROBLEMS);
@@ -305,7 +321,7 @@ static bool resolve_defaults(options *chosen, const bool *given, message *why) {
 
 bool parse_options(int argc, const char *const *argv, options *chosen, message *why) {
     memset(chosen, 0, sizeof *chosen);
-    chosen->transa.count = chosen->transb.count = 1;
+    chosen->transa.count = chosen->transb.count = chosen->epilogues.count = 1;
     chosen->common = (problem){.alpha = 1, .seed = 1, .batch = 1, .incx = 1, .incy = 1, .calls = 1};
     chosen->batches = (batch_list){{1}, 1};
     chosen->random_shapes = 100;
@@ -344,6 +360,8 @@ static int take_digit(int *index, int base) {
 
 problem problem_at(const options *chosen, int index) {
     const input_distribution input = chosen->inputs.at[take_digit(&index, chosen->inputs.count)];
+    const epilogue_kind epilogue =
+        chosen->epilogues.at[take_digit(&index, chosen->epilogues.count)];
     const bool transb = chosen->transb.at[take_digit(&index, chosen->transb.count)];
     const bool transa = chosen->transa.at[take_digit(&index, chosen->transa.count)];
     const int batch = chosen->batches.at[take_digit(&index, chosen->batches.count)];
@@ -356,6 +374,7 @@ problem problem_at(const options *chosen, int index) {
     if (stated_by[FIELD_TRANSA] == NULL) p.transa = transa;
     if (stated_by[FIELD_TRANSB] == NULL) p.transb = transb;
     if (stated_by[FIELD_BATCH] == NULL) p.batch = batch;
+    p.epilogue = epilogue;
     p.input = input;
     return p;
 }

@@ -45,8 +45,9 @@ typedef struct options {
     shape_list shapes;
     batch_list batches;
     transposes transa, transb;
+    epilogue_list epilogues;
     distribution_list inputs;
-    problem common; /* all but the size, the batch, the transposes and the input */
+    problem common; /* all but the size, the batch, the transposes, the epilogue and the input */
     bool warm_cache, sustained, dry_run;
     int held_sms; /* by another stream, while calls are timed */
     int device;
@@ -78,6 +79,10 @@ void free_options(options *chosen);
 /* Whether users' files are tested, and nothing is timed. */
 bool only_checks_files(const options *chosen);
 
-/* Every size or shape with every batch, pair of transposes and input, which changes fastest. */
+/* Whether any problem is cublasLtMatmul's. */
+bool has_epilogue(const options *chosen);
+
+/* Every size or shape with every batch, pair of transposes, epilogue and input, which changes
+ * fastest. */
 int problem_count(const options *chosen);
 problem problem_at(const options *chosen, int index);

@@ -42,11 +42,12 @@ static void problem_cells(FILE *out, const problem *p) {
 }
 
 void csv_problem_header(FILE *out) {
-    fputs(PROBLEM_COLUMNS "\n", out);
+    fputs(PROBLEM_COLUMNS ",epilogue\n", out);
 }
 
 void csv_problem(FILE *out, const problem *p) {
     problem_cells(out, p);
+    csv_next_text(out, epilogue_names[p->epilogue]);
     fputc('\n', out);
 }
 
@@ -71,7 +72,7 @@ void csv_result_header(FILE *out) {
           "rms_error,cublas_rms_error,worst_error,recomputed,chosen,plan,peak_tflops,peak_gbs,"
           "driver_version,runtime_version,cublas_version,curand_version,rungs_version,command,"
           "started,gpu_id,detail,code,gpu_arch,gpu_limits,tuning,held_sms,defines,"
-          "limits\n",
+          "limits,epilogue\n",
           out);
 }
 
@@ -155,5 +156,6 @@ void csv_result(FILE *out, const run_facts *run, const row *r) {
     fprintf(out, ",%d", run->held_sms);
     csv_next_text(out, r->who->defines != NULL ? r->who->defines : "");
     csv_next_text(out, r->who->limits != NULL ? r->who->limits : "");
+    csv_next_text(out, epilogue_names[r->problem.epilogue]);
     fputc('\n', out);
 }

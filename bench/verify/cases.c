@@ -69,6 +69,9 @@ static const test_case listed[] = {
     {"grid limit of 65,535", BATCH(65537, 16, 16, 16, .alpha = 1)},
     {"32-bit indices in a batch of C", BATCH(2049, 1024, 1024, 1, .alpha = 1), NUMBERED, GIVES({.per_matrix = 1})},
     {"32-bit indices in a batch of A", BATCH(2049, 1024, 2, 1024, .alpha = 1), NUMBERED, GIVES({.per_matrix = 1024})},
+
+    {"bias and ReLU", {.size = {35, 79, 19}, .alpha = 2, .beta = -1, .epilogue = EPILOGUE_RELU_BIAS}},
+    {"bias and GELU", BATCH(3, 36, 8, 16, .alpha = 1, .row_major = true, .epilogue = EPILOGUE_GELU_BIAS)},
 };
 
 /* 1024.5 needs 12 bits, and TF32 keeps 11. */

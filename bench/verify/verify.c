@@ -18,6 +18,7 @@ typedef struct check {
 typedef struct evidence {
     comparison c;
     counter checksums[2]; /* of A and of B */
+    counter of_epilogue;  /* its C and its bias */
 } evidence;
 _Static_assert(sizeof(evidence) <= SCRATCH_BYTES, "evidence is gathered in the scratch memory");
 
@@ -31,21 +32,25 @@ static evidence gather(const gpu *g, const device_operands *d, const expectation
         MUST(matrix_compare(&d->matrices[MATRIX_C], expected, &on_gpu->c, g->stream));
     for (matrix_role role = MATRIX_A; role <= MATRIX_B; role++)
         MUST(matrix_checksum(&d->matrices[role], &on_gpu->checksums[role], g->stream));
+    for (const matrix *x = d->epilogue_inputs; x < d->epilogue_inputs + EPILOGUE_INPUTS; x++)
+        if (x->data != NULL) MUST(matrix_checksum(x, &on_gpu->of_epilogue, g->stream));
     gpu_copy(g, &found, on_gpu, sizeof found);
     return found;
 }
 
 static char operand_name(const problem *p, matrix_role role) {
-    return (p->routine == ROUTINE_SGEMV ? "Axy" : "ABC")[role];
+    if (p->routine == ROUTINE_SGEMV) return "Axy"[role];
+    return (p->epilogue != EPILOGUE_NONE ? "ABD" : "ABC")[role];
 }
 
 static message output_name(const device_operands *d, position at) {
     const storage *s = &d->matrices[MATRIX_C].stored;
     const int64_t row = row_at(s, at), col = col_at(s, at);
     if (d->problem.routine == ROUTINE_SGEMV) return message_of("y(%" PRId64 ")", row);
+    const char name = operand_name(&d->problem, MATRIX_C);
     if (d->problem.routine == ROUTINE_BATCHED)
-        return message_of("C[%" PRId64 "](%" PRId64 ", %" PRId64 ")", at.matrix, row, col);
-    return message_of("C(%" PRId64 ", %" PRId64 ")", row, col);
+        return message_of("%c[%" PRId64 "](%" PRId64 ", %" PRId64 ")", name, at.matrix, row, col);
+    return message_of("%c(%" PRId64 ", %" PRId64 ")", name, row, col);
 }
 
 static bool explain_first_outside(const gpu *g, const device_operands *d, const check *c,
@@ -100,6 +105,8 @@ static void note_findings(const gpu *g, const device_operands *d, const check *c
 static bool is_right(const gpu *g, const device_operands *d, const check *c, const evidence *before,
                      const candidate *who, verdict *v) {
     const char *math = who->math;
+    problem asked = d->problem;
+    asked.approximates_tanh = is_cublas(who);
     expectation expected = {0};
     if (c->answer != NULL)
         expected.formula = *c->answer;
@@ -107,7 +114,7 @@ static bool is_right(const gpu *g, const device_operands *d, const check *c, con
         expected.values = d->wide[MATRIX_C];
     if (c->demand != DEMAND_EQUAL) {
         expected.magnitudes = d->magnitudes;
-        expected.bound = element_bound(math, &d->problem);
+        expected.bound = element_bound(math, &asked);
     }
 
     const evidence after = gather(g, d, &expected);
@@ -121,6 +128,10 @@ static bool is_right(const gpu *g, const device_operands *d, const check *c, con
         return explain(&v->detail, "%s: wrote to %c or the guard band around it", c->name,
                        operand_name(&d->problem, role));
     }
+    if (after.of_epilogue != before->of_epilogue) {
+        refill_epilogue_inputs(g, d);
+        return explain(&v->detail, "%s: wrote to C, the bias or a guard band around them", c->name);
+    }
     if (found->guards_changed > 0)
         return explain(&v->detail,
                        "%s: wrote %llu floats outside %c, in its padding or guard bands", c->name,
@@ -130,7 +141,7 @@ static bool is_right(const gpu *g, const device_operands *d, const check *c, con
         explain(&v->detail, "every sum may overflow on this input, so none was compared");
     if (c->demand != DEMAND_BOUND_AND_RMS || found->finite == 0) return true;
     const double excess =
-        sqrt(found->squared_error / (double)found->finite) / rms_limit(math, &d->problem);
+        sqrt(found->squared_error / (double)found->finite) / rms_limit(math, &asked);
     if (excess <= 1) return true;
     return explain(
         &v->detail,
@@ -211,6 +222,7 @@ void verify(gpu *g, device_operands *d, const candidate *candidates, int count, 
     fill_with_integers(g, d);
     compute_reference(g, d, false);
     run_check(g, d, &(check){"exact integers", DEMAND_EQUAL}, candidates, count, verdicts);
+    d->problem.epilogue = given.epilogue;
     if (!g->lost) {
         fill_from_distribution(g, d, INPUT_SIGNED);
         compute_reference(g, d, true);

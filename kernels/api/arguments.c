@@ -14,6 +14,7 @@ typedef struct stored_matrix {
     const float *data;
     int64_t rows, cols, ld;
     bool accessed;
+    const void *array; /* of pointers, in place of `data` */
 } stored_matrix;
 
 static rungs_status check_op(const char *name, rungs_op op) {
@@ -41,13 +42,17 @@ rungs_status rungs_check_sizes(int64_t m, int64_t n, int64_t k, int64_t batch) {
                       k, MAX_FLOATS / dim);
 }
 
-static rungs_status check_pointer(char name, const float *data) {
+static rungs_status check_address(const char *name, const void *data, size_t alignment) {
     if (data == NULL)
-        return rungs_fail(RUNGS_BAD_ARGUMENT, "%c is NULL, but must point to device memory", name);
-    if ((uintptr_t)data % sizeof(float) != 0)
-        return rungs_fail(RUNGS_BAD_ARGUMENT, "%c is %p, but must be aligned to 4 bytes", name,
-                          (const void *)data);
+        return rungs_fail(RUNGS_BAD_ARGUMENT, "%s is NULL, but must point to device memory", name);
+    if ((uintptr_t)data % alignment != 0)
+        return rungs_fail(RUNGS_BAD_ARGUMENT, "%s is %p, but must be aligned to %zu bytes", name,
+                          data, alignment);
     return RUNGS_SUCCESS;
+}
+
+static rungs_status check_pointer(char name, const float *data) {
+    return check_address((char[]){name, '\0'}, data, sizeof *data);
 }
 
 static rungs_status check_matrix(rungs_layout layout, stored_matrix x) {
@@ -67,6 +72,7 @@ static rungs_status check_matrix(rungs_layout layout, stored_matrix x) {
                           " %s of %c may span no more than 2^60 floats",
                           x.name, x.ld, MAX_FLOATS / count, count, row_major ? "rows" : "columns",
                           x.name);
+    if (x.array != NULL) return check_address((char[]){x.name, '\0'}, x.array, sizeof x.data);
     return check_pointer(x.name, x.data);
 }
 
@@ -80,18 +86,42 @@ static rungs_status check_spacing(const char *name, int64_t spacing, int64_t cou
                       name, spacing, most, most, count);
 }
 
-/* Cs may be interleaved, so only an overlap that is certain can be refused. */
+/* Outputs may be interleaved, so only an overlap that is certain can be refused. */
 static rungs_status check_strides(const rungs_arguments *call) {
+    const char *stride_c = call->has_epilogue ? "stride_d" : "stride_c";
     const int64_t length = call->layout == RUNGS_ROW_MAJOR ? call->n : call->m;
     if (call->batch > 1 && call->stride_c > -length && call->stride_c < length)
         return rungs_fail(RUNGS_BAD_ARGUMENT,
-                          "stride_c is %" PRId64 ", but must be at least %" PRId64
-                          " in size, or the Cs overlap",
-                          call->stride_c, length);
+                          "%s is %" PRId64 ", but must be at least %" PRId64
+                          " in size, or the %cs overlap",
+                          stride_c, call->stride_c, length, call->has_epilogue ? 'D' : 'C');
     if (rungs_has_product(call) && (check_spacing("stride_a", call->stride_a, call->batch) ||
                                     check_spacing("stride_b", call->stride_b, call->batch)))
         return RUNGS_BAD_ARGUMENT;
-    return check_spacing("stride_c", call->stride_c, call->batch);
+    return check_spacing(stride_c, call->stride_c, call->batch);
+}
+
+static rungs_status check_old_c(const rungs_arguments *call) {
+    const rungs_epilogue *e = &call->epilogue;
+    if (check_matrix(call->layout, (stored_matrix){'c', e->c, call->m, call->n, e->ldc, true}) ||
+        check_spacing("stride_c", e->stride_c, call->batch))
+        return RUNGS_BAD_ARGUMENT;
+    if (e->c != call->c || rungs_old_c_has_same_steps(call)) return RUNGS_SUCCESS;
+    return rungs_fail(RUNGS_BAD_ARGUMENT, "c is d, so ldc must be ldd, and stride_c stride_d");
+}
+
+static rungs_status check_epilogue(const rungs_arguments *call, bool writes) {
+    const rungs_epilogue *e = &call->epilogue;
+    if ((unsigned)e->activation > RUNGS_ACTIVATION_GELU)
+        return rungs_fail(RUNGS_BAD_ARGUMENT,
+                          "activation is %d, but must be RUNGS_ACTIVATION_NONE (0), "
+                          "RUNGS_ACTIVATION_RELU (1) or RUNGS_ACTIVATION_GELU (2)",
+                          (int)e->activation);
+    if (!writes) return RUNGS_SUCCESS;
+    if (e->bias != NULL && (check_address("bias", e->bias, sizeof *e->bias) ||
+                            check_spacing("stride_bias", e->stride_bias, call->batch)))
+        return RUNGS_BAD_ARGUMENT;
+    return e->c != NULL && call->beta != 0.0f ? check_old_c(call) : RUNGS_SUCCESS;
 }
 
 static rungs_status check_layout(rungs_layout layout) {
@@ -115,13 +145,14 @@ rungs_status rungs_check_arguments(const rungs_arguments *call) {
     const bool ta = call->transa != RUNGS_OP_N, tb = call->transb != RUNGS_OP_N;
     const bool writes = m > 0 && n > 0 && call->batch > 0,
                reads = writes && rungs_has_product(call);
-    const stored_matrix a = {'a', call->a, ta ? k : m, ta ? m : k, call->lda, reads};
-    const stored_matrix b = {'b', call->b, tb ? n : k, tb ? k : n, call->ldb, reads};
-    const stored_matrix c = {'c', call->c, m, n, call->ldc, writes};
+    const stored_matrix a = {'a', call->a, ta ? k : m, ta ? m : k, call->lda, reads, call->a_array};
+    const stored_matrix b = {'b', call->b, tb ? n : k, tb ? k : n, call->ldb, reads, call->b_array};
+    const stored_matrix c = {
+        call->has_epilogue ? 'd' : 'c', call->c, m, n, call->ldc, writes, call->c_array};
     if (check_matrix(call->layout, a) || check_matrix(call->layout, b) ||
-        check_matrix(call->layout, c))
+        check_matrix(call->layout, c) || check_epilogue(call, writes))
         return RUNGS_BAD_ARGUMENT;
-    return writes ? check_strides(call) : RUNGS_SUCCESS;
+    return writes && !call->has_arrays ? check_strides(call) : RUNGS_SUCCESS;
 }
 
 static rungs_status check_vector(char name, const float *data, int64_t count, int64_t increment,

@@ -13,6 +13,10 @@ typedef struct rungs_arguments {
     float *c;
     int64_t lda, ldb, ldc;
     int64_t batch, stride_a, stride_b, stride_c;
+    rungs_epilogue epilogue; /* `c` above is always the output, which users then know as D */
+    bool has_epilogue, has_arrays;
+    const float *const *a_array, *const *b_array;
+    float *const *c_array;
 } rungs_arguments;
 
 typedef struct rungs_vector_arguments {
@@ -34,6 +38,12 @@ rungs_status rungs_check_layout(const rungs_arguments *call);
 
 /* For sizes that come with no matrices: they must be those of a call that could be made. */
 rungs_status rungs_check_sizes(int64_t m, int64_t n, int64_t k, int64_t batch);
+
+/* Whether the epilogue's C has the output's leading dimension and stride. */
+static inline bool rungs_old_c_has_same_steps(const rungs_arguments *call) {
+    return call->epilogue.ldc == call->ldc &&
+           (call->batch == 1 || call->epilogue.stride_c == call->stride_c);
+}
 
 /* False when the product is zero, so that the call only scales C. */
 static inline bool rungs_has_product(const rungs_arguments *call) {

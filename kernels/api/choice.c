@@ -109,8 +109,9 @@ static bool may_beat(const struct rungs_candidate *c, const rungs_problem *probl
 
 static rungs_choice quickest(const rungs_candidates *among, const rungs_problem *problem,
                              const rungs_gpu *gpu, const rungs_limits *limits) {
-    rungs_choice best = {rungs_last_resort(), .us = INFINITY};
+    rungs_choice best = {rungs_last_resort(problem), .us = INFINITY};
     for (const struct rungs_candidate *c = among->at; c < among->at + among->count; c++) {
+        if (problem->c_array != NULL && !rungs_takes_arrays(c->kernel)) continue;
         if (!may_beat(c, problem, gpu, best.us)) continue;
         const rungs_choice one = plan_within(c->kernel, problem, gpu, limits);
         if (one.us < best.us && one.workspace_bytes <= limits->most_workspace_bytes) best = one;
@@ -144,10 +145,10 @@ static rungs_choice choose_afresh(rungs_choice_cache *cache, const rungs_kernel 
 
 rungs_choice rungs_choose_cached(rungs_choice_cache *cache, const rungs_kernel *requested,
                                  const rungs_problem *problem, const rungs_gpu *gpu) {
-    const int64_t key[] = {
-        (intptr_t)requested, problem->m,
-        problem->n,          problem->k,
-        problem->batch,      problem->transa + 2 * problem->transb + 4 * (problem->beta != 0.0f)};
+    const int flags = problem->transa + 2 * problem->transb + 4 * (problem->beta != 0.0f) +
+                      8 * (problem->c_array != NULL);
+    const int64_t key[] = {(intptr_t)requested, problem->m,     problem->n,
+                           problem->k,          problem->batch, flags};
     uint64_t hash = 0;
     for (size_t i = 0; i < sizeof key / sizeof *key; i++)
         hash = (hash + (uint64_t)key[i]) * UINT64_C(0x9e3779b97f4a7c15);

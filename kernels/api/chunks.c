@@ -15,6 +15,8 @@ rungs_arguments rungs_as_row_major(const rungs_arguments *call) {
     swapped.ldb = call->lda;
     swapped.stride_a = call->stride_b;
     swapped.stride_b = call->stride_a;
+    swapped.a_array = call->b_array;
+    swapped.b_array = call->a_array;
     return swapped;
 }
 
@@ -78,6 +80,9 @@ rungs_problem rungs_chunk_shape(const rungs_arguments *call, int64_t product, in
         .stride_a = call->stride_a,
         .stride_b = call->stride_b,
         .stride_c = call->stride_c,
+        .a_array = call->a_array,
+        .b_array = call->b_array,
+        .c_array = call->c_array,
     };
 }
 
@@ -95,16 +100,40 @@ rungs_chunk_batch rungs_as_chunk_batch(const rungs_arguments *call) {
     rest.a += whole.batch * whole.stride_a;
     rest.b += whole.batch * whole.stride_b;
     rest.c += whole.batch * whole.stride_c;
+    if (call->epilogue.c != NULL) {
+        whole.epilogue.stride_c = whole.stride_c;
+        rest.epilogue.c += whole.batch * whole.stride_c;
+    }
+    if (call->epilogue.bias != NULL) {
+        whole.epilogue.stride_bias = cols;
+        rest.epilogue.bias += whole.batch * cols;
+    }
     return (rungs_chunk_batch){whole, rest};
 }
 
 rungs_problem rungs_chunk_at(const rungs_arguments *call, int64_t product, int64_t row,
                              int64_t col) {
     rungs_problem chunk = rungs_chunk_shape(call, product, row, col);
+    if (call->has_arrays) { /* whose matrices are never cut */
+        chunk.c_array += product;
+        if (rungs_has_product(call)) chunk.a_array += product, chunk.b_array += product;
+        return chunk;
+    }
+    const rungs_epilogue *e = &call->epilogue;
     chunk.c = call->c + (product * call->stride_c + row * call->ldc + col);
+    chunk.activation = e->activation;
+    if (e->bias != NULL) {
+        chunk.bias = e->bias + (product * e->stride_bias + col);
+        chunk.stride_bias = e->stride_bias;
+    }
     if (rungs_has_product(call)) {
         chunk.a = call->a + product * call->stride_a + (chunk.transa ? row : row * call->lda);
         chunk.b = call->b + product * call->stride_b + (chunk.transb ? col * call->ldb : col);
+        if (e->c != NULL) chunk.old_c_offset = (intptr_t)e->c - (intptr_t)call->c;
+    } else if (e->c != NULL) { /* as scale.h takes it */
+        chunk.a = e->c + (product * e->stride_c + row * e->ldc + col);
+        chunk.lda = e->ldc;
+        chunk.stride_a = e->stride_c;
     }
     return chunk;
 }

@@ -4,6 +4,7 @@
 #include "api/chunks.h"
 #include "api/last_error.h"
 #include "api/loaded_kernels.h"
+#include "api/passes.h"
 #include "api/registry.h"
 #include "api/scale.h"
 #include "api/tunings.h"
@@ -16,6 +17,9 @@ rungs_status rungs_follow_current_device(rungs_handle handle) {
     handle->device = status == RUNGS_SUCCESS ? device : -1;
     return status;
 }
+
+static const rungs_kernel scaling = {"the scaling of C", .takes_batches = true,
+                                     .launch = rungs_scale};
 
 static int products_per_launch(const rungs_kernel *kernel, const rungs_arguments *call) {
     if (!kernel->takes_batches || call->batch == 1) return 1;
@@ -58,6 +62,22 @@ static cudaError_t launch_product(rungs_handle handle, const rungs_arguments *ca
     const rungs_chunk_batch chunks = rungs_as_chunk_batch(call);
     const cudaError_t error = launch_chunks(handle, &chunks.whole, choice, NULL);
     return error == cudaSuccess ? launch_chunks(handle, &chunks.rest, choice, NULL) : error;
+}
+
+static cudaError_t launch_passes(rungs_handle handle, const rungs_arguments *call,
+                                 const rungs_choice *choice, void *workspace) {
+    if (!call->has_epilogue) return launch_product(handle, call, choice, workspace);
+    const rungs_model *model = rungs_model_of(choice->kernel);
+    rungs_passes passes;
+    rungs_plan_passes(call, model != NULL && model->fuses_epilogue, &passes);
+    cudaError_t error = cudaSuccess;
+    for (int i = 0; i < passes.count && error == cudaSuccess; i++) {
+        const rungs_arguments *pass = &passes.at[i];
+        error = rungs_has_product(pass)
+                    ? launch_product(handle, pass, choice, workspace)
+                    : launch_chunks(handle, pass, &(rungs_choice){&scaling}, NULL);
+    }
+    return error;
 }
 
 static rungs_status launch_status(cudaError_t error, const char *what) {
@@ -121,10 +141,10 @@ static rungs_status take_lease(dispatch_state *d, rungs_lease *lease) {
 
 /* After a failed launch. On a full GPU, each kernel that we tried would fail to load for good. */
 static bool choose_another(dispatch_state *d) {
-    if (d->choice.kernel == rungs_last_resort() || d->limits.refusals == RUNGS_MOST_REFUSALS)
-        return false;
+    const rungs_kernel *last_resort = rungs_last_resort(&d->largest);
+    if (d->choice.kernel == last_resort || d->limits.refusals == RUNGS_MOST_REFUSALS) return false;
     d->limits.refused[d->limits.refusals++] = d->choice.kernel;
-    const rungs_kernel *next = has_room_to_load() ? d->requested : rungs_last_resort();
+    const rungs_kernel *next = has_room_to_load() ? d->requested : last_resort;
     d->choice = rungs_choose(next, &d->largest, &d->handle->gpu, &d->limits);
     return true;
 }
@@ -140,7 +160,7 @@ rungs_status rungs_dispatch_choice(rungs_handle handle, const rungs_kernel *requ
         const rungs_status leased = take_lease(&d, &lease);
         if (leased != RUNGS_SUCCESS) return leased;
         rungs_begin_launches();
-        const cudaError_t error = launch_product(handle, call, &d.choice, lease.memory);
+        const cudaError_t error = launch_passes(handle, call, &d.choice, lease.memory);
         rungs_end_launches();
         const cudaError_t ended = rungs_end_lease(&lease, handle->stream);
         if (error == cudaSuccess && ended == cudaSuccess) break;
@@ -152,7 +172,8 @@ rungs_status rungs_dispatch_choice(rungs_handle handle, const rungs_kernel *requ
         }
         /* A user's launcher need not tell what it queued before it failed. */
         if (!rungs_is_automatic(requested)) handle->may_have_written = true;
-        const bool can_start_again = !handle->may_have_written || call->beta == 0.0f;
+        const bool can_start_again =
+            !handle->may_have_written || call->beta == 0.0f || call->epilogue.c != NULL;
         if (!rungs_is_automatic(requested) || !can_start_again || !choose_another(&d))
             return launch_status(first_error, first_refused);
         cudaGetLastError();
@@ -171,8 +192,6 @@ rungs_status rungs_dispatch_product(rungs_handle handle, const rungs_kernel *req
 }
 
 rungs_status rungs_dispatch_scaling(rungs_handle handle, const rungs_arguments *call) {
-    static const rungs_kernel scaling = {"the scaling of C", .takes_batches = true,
-                                         .launch = rungs_scale};
     return launch_status(launch_chunks(handle, call, &(rungs_choice){&scaling}, NULL),
                          scaling.name);
 }

@@ -46,8 +46,13 @@ const rungs_model *rungs_model_of(const rungs_kernel *kernel) {
     return NULL;
 }
 
-const rungs_kernel *rungs_last_resort(void) {
-    return &rungs_kernel_register_blocked;
+const rungs_kernel *rungs_last_resort(const rungs_problem *problem) {
+    return problem->c_array != NULL ? &rungs_kernel_short_k : &rungs_kernel_register_blocked;
+}
+
+bool rungs_takes_arrays(const rungs_kernel *kernel) {
+    const rungs_model *model = rungs_model_of(kernel);
+    return rungs_is_automatic(kernel) || (model != NULL && model->takes_arrays);
 }
 
 int rungs_ladder_size(void) {

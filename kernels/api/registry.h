@@ -22,8 +22,12 @@ const struct rungs_model *rungs_model_at(int index);
 /* The same, by the kernel. A user's kernel has none. */
 const struct rungs_model *rungs_model_of(const rungs_kernel *kernel);
 
-/* For when CUDA refuses the others: the best of the low rungs, which are never chosen otherwise. */
-const rungs_kernel *rungs_last_resort(void);
+/* For when CUDA refuses the others: the best of the low rungs, which are never chosen otherwise, or
+ * the simplest kernel that takes arrays of pointers. */
+const rungs_kernel *rungs_last_resort(const rungs_problem *problem);
+
+/* Of pointers, as rungs_sgemm_batched has. */
+bool rungs_takes_arrays(const rungs_kernel *kernel);
 
 /* A NULL name gives a NULL kernel. */
 rungs_status rungs_find_kernel(const char *name, const rungs_kernel **kernel);

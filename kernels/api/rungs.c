@@ -7,6 +7,7 @@
 #include "api/chunks.h"
 #include "api/dispatch.h"
 #include "api/last_error.h"
+#include "api/passes.h"
 #include "api/registry.h"
 #include "api/tunings.h"
 #include "cost/cublas.h"
@@ -213,14 +214,38 @@ rungs_status rungs_expected_speedup(rungs_handle handle, rungs_layout layout, ru
     return RUNGS_SUCCESS;
 }
 
+static rungs_status check_arrays(const rungs_kernel *requested, const rungs_arguments *call) {
+    if (call->m > RUNGS_MAX_SIDE || call->n > RUNGS_MAX_SIDE)
+        return rungs_fail(RUNGS_UNSUPPORTED, "with arrays of pointers, m and n must be at most %d",
+                          RUNGS_MAX_SIDE);
+    if (rungs_takes_arrays(requested)) return RUNGS_SUCCESS;
+    return rungs_fail(RUNGS_UNSUPPORTED, "%s does not take arrays of pointers", requested->name);
+}
+
 /* For a row-major call whose arguments are good and whose C is not empty. */
 static rungs_status queue(rungs_handle handle, const rungs_arguments *call) {
     const bool has_product = rungs_has_product(call);
-    if (!has_product && call->beta == 1.0f) return RUNGS_SUCCESS;
+    if (!has_product && call->beta == 1.0f && call->epilogue.c == NULL &&
+        !rungs_has_bias_or_activation(&call->epilogue))
+        return RUNGS_SUCCESS;
+    if (call->has_arrays && check_arrays(requested_kernel(handle), call)) return RUNGS_UNSUPPORTED;
     const rungs_status status = check_current_device(handle);
     if (status != RUNGS_SUCCESS) return status;
     if (has_product) return rungs_dispatch_product(handle, requested_kernel(handle), call);
     return rungs_dispatch_scaling(handle, call);
+}
+
+static rungs_status check_and_queue(rungs_handle handle, const rungs_arguments *given) {
+    if (handle == NULL) return null_handle();
+    handle->last_kernel = NULL;
+    handle->may_have_written = false;
+    handle->was_col_major = given->layout == RUNGS_COL_MAJOR;
+    const rungs_status status = rungs_check_arguments(given);
+    if (status != RUNGS_SUCCESS || given->m == 0 || given->n == 0 || given->batch == 0)
+        return status;
+    rungs_arguments call = rungs_as_row_major(given);
+    call.epilogue = rungs_effective_epilogue(&call);
+    return queue(handle, &call);
 }
 
 rungs_status rungs_sgemm(rungs_handle handle, rungs_layout layout, rungs_op transa, rungs_op transb,
@@ -235,17 +260,37 @@ rungs_status rungs_sgemm_strided_batched(rungs_handle handle, rungs_layout layou
                                          float alpha, const float *a, int64_t lda, int64_t stride_a,
                                          const float *b, int64_t ldb, int64_t stride_b, float beta,
                                          float *c, int64_t ldc, int64_t stride_c, int64_t batch) {
-    if (handle == NULL) return null_handle();
-    handle->last_kernel = NULL;
-    handle->may_have_written = false;
-    handle->was_col_major = layout == RUNGS_COL_MAJOR;
     const rungs_arguments given = {layout, transa, transb, m,        n,        k,
                                    alpha,  beta,   a,      b,        c,        lda,
                                    ldb,    ldc,    batch,  stride_a, stride_b, stride_c};
-    const rungs_status status = rungs_check_arguments(&given);
-    if (status != RUNGS_SUCCESS || m == 0 || n == 0 || batch == 0) return status;
-    const rungs_arguments call = rungs_as_row_major(&given);
-    return queue(handle, &call);
+    return check_and_queue(handle, &given);
+}
+
+rungs_status rungs_sgemm_batched(rungs_handle handle, rungs_layout layout, rungs_op transa,
+                                 rungs_op transb, int64_t m, int64_t n, int64_t k, float alpha,
+                                 const float *const *a, int64_t lda, const float *const *b,
+                                 int64_t ldb, float beta, float *const *c, int64_t ldc,
+                                 int64_t batch) {
+    rungs_arguments given = {layout, transa, transb, m,   n,   k,   alpha, beta,
+                             NULL,   NULL,   NULL,   lda, ldb, ldc, batch};
+    given.has_arrays = true;
+    given.a_array = a;
+    given.b_array = b;
+    given.c_array = c;
+    return check_and_queue(handle, &given);
+}
+
+rungs_status rungs_sgemm_with_epilogue(rungs_handle handle, rungs_layout layout, rungs_op transa,
+                                       rungs_op transb, int64_t m, int64_t n, int64_t k,
+                                       float alpha, const float *a, int64_t lda, int64_t stride_a,
+                                       const float *b, int64_t ldb, int64_t stride_b, float beta,
+                                       float *d, int64_t ldd, int64_t stride_d, int64_t batch,
+                                       const rungs_epilogue *epilogue) {
+    rungs_arguments given = {layout, transa, transb, m,   n,   k,     alpha,    beta,     a,
+                             b,      d,      lda,    ldb, ldd, batch, stride_a, stride_b, stride_d};
+    given.has_epilogue = true;
+    if (epilogue != NULL) given.epilogue = *epilogue;
+    return check_and_queue(handle, &given);
 }
 
 rungs_status rungs_sgemv(rungs_handle handle, rungs_layout layout, rungs_op trans, int64_t m,

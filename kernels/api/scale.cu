@@ -1,5 +1,7 @@
 #include "api/scale.h"
 
+#include "device/batch.cuh"
+#include "device/fused_epilogue.cuh"
 #include "device/launch.cuh"
 
 namespace {
@@ -10,8 +12,12 @@ __global__ void scale(rungs_problem p) {
     const int row = (int)(blockIdx.y * BLOCK_Y + threadIdx.y);
     const int col = (int)(blockIdx.x * BLOCK_X + threadIdx.x);
     if (row >= p.m || col >= p.n) return;
-    float *c = p.c + (blockIdx.z * p.stride_c + row * p.ldc + col);
-    *c = p.beta == 0.0f ? 0.0f : p.beta * *c;
+    const int product = (int)blockIdx.z;
+    float *c = c_of(p, product) + (row * p.ldc + col);
+    const float *old = p.a != nullptr ? p.a + (product * p.stride_a + row * p.lda + col) : c;
+    float value = p.beta == 0.0f ? 0.0f : p.beta * *old;
+    BiasActivation<1>(p, product, col).apply(p, value);
+    *c = value;
 }
 
 } // namespace

@@ -6,7 +6,8 @@
 extern "C" {
 #endif
 
-/* C = beta C: all that is left of a product when alpha or k is 0. */
+/* C = activation(beta C + bias): all that is left of a product when alpha or k is 0. If the problem
+ * has an A, beta scales that m x n matrix instead. */
 cudaError_t rungs_scale(const rungs_problem *problem, const rungs_gpu *gpu, cudaStream_t stream);
 
 /* The compute capability that this kernel, and so every other, was compiled for on this GPU. */

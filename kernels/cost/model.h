@@ -94,6 +94,9 @@ typedef struct rungs_model {
     /* 0, or how many products a launch can take, if that is over RUNGS_MAX_BATCH. Its plan is still
      * chosen for a chunk, and it may use no workspace. */
     int most_batch;
+    /* It stores C with device/fused_epilogue.cuh. Otherwise the epilogue is a pass of its own. */
+    bool fuses_epilogue;
+    bool takes_arrays; /* it finds a batch's matrices with device/batch.cuh */
 } rungs_model;
 
 /* Defines the model of RUNGS_KERNEL(id), under the name that the registry looks for. */

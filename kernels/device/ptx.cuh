@@ -35,6 +35,14 @@ __device__ inline const float *opaque(const float *pointer) {
     return pointer;
 }
 
+// The compiler knows this only of a kernel's parameters. For any other pointer it would use generic
+// loads and stores, which are slower.
+template <typename T>
+__device__ inline T *in_global_memory(T *pointer) {
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
 // Reads a float, and has L2 fetch the whole 128 bytes around it, for other blocks that want them.
 __device__ inline float load_with_l2_prefetch(const float *from) {
     float value = 0; // NOLINT(misc-const-correctness): the asm writes it

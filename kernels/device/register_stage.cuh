@@ -43,8 +43,8 @@ auto with_transposes(const rungs_problem &p, Use use) {
 
 template <typename Use>
 auto with_layout(const rungs_problem &p, Use use) {
-    const bool vectorized =
-        can_vectorize(operand_a(p), p.stride_a) && can_vectorize(operand_b(p), p.stride_b);
+    const bool vectorized = p.a_array == nullptr && can_vectorize(operand_a(p), p.stride_a) &&
+                            can_vectorize(operand_b(p), p.stride_b);
     return vectorized ? with_transposes<true>(p, use) : with_transposes<false>(p, use);
 }
 

@@ -1,6 +1,6 @@
 // One warp's part of a tile of C in FP32: its accumulators, its inner loop and its epilogue.
 #pragma once
-#include "device/epilogue.cuh"
+#include "device/fused_epilogue.cuh"
 #include "device/ptx.cuh"
 #include "device/tile_scheduler.cuh"
 
@@ -122,18 +122,21 @@ struct WarpTile {
     }
 
     // The accumulators pass through shared memory, so that the warp's stores are coalesced whatever
-    // C's alignment.
+    // C's alignment. The bias and activation have a copy of their own, so the others stay short.
     __device__ void store(const rungs_problem &p, const Tile &tile, Staging &staging) const {
-        if (p.beta == 0.0f)
+        if (has_bias_or_activation(p))
+            store_rows<true, true>(p, tile, staging);
+        else if (p.beta == 0.0f)
             store_rows<false>(p, tile, staging);
         else
             store_rows<true>(p, tile, staging);
     }
 
-    template <bool READS_C>
+    template <bool READS_C, bool FUSES = false>
     __device__ void store_rows(const rungs_problem &p, const Tile &tile, Staging &staging) const {
         const int row0 = tile.row + row, col0 = tile.col + col + lane();
         float *corner = p.c + (row0 * p.ldc + col0);
+        const BiasActivation<WARP_N / 32> fused(p, 0, col0, 32);
 #pragma unroll
         for (int i = 0; i < THREAD_M; i++) {
 #pragma unroll
@@ -157,8 +160,10 @@ struct WarpTile {
             float values[LANES_DOWN][WARP_N / 32];
             for_each_output([&](int r, int j, const float *c, bool own) {
                 const float staged = staging.at[r][j + (lane() ^ 1)];
-                values[r][j / 32] = fp32_output<READS_C>(p, staged, READS_C && own ? *c : 0.0f);
+                const bool reads = READS_C && own && (!FUSES || p.beta != 0.0f);
+                values[r][j / 32] = fp32_output<READS_C>(p, staged, reads ? old_c(p, c) : 0.0f);
             });
+            if (FUSES) fused.apply(p, values);
             for_each_output([&](int r, int j, float *c, bool own) {
                 if (own) *c = values[r][j / 32];
             });

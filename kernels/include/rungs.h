@@ -43,7 +43,7 @@ extern "C" {
 typedef enum rungs_status {
     RUNGS_SUCCESS = 0,
     RUNGS_BAD_ARGUMENT = 1,  /* nothing was read or written */
-    RUNGS_UNSUPPORTED = 2,   /* this GPU cannot run the chosen kernel */
+    RUNGS_UNSUPPORTED = 2,   /* the chosen kernel cannot run on this GPU, or take this call */
     RUNGS_NO_GPU = 3,        /* no GPU, no driver or one too old, or no code for this GPU */
     RUNGS_CUDA_ERROR = 4,    /* CUDA refused the work; see rungs_may_have_written */
     RUNGS_OUT_OF_MEMORY = 5, /* no memory for a handle, or for the chosen kernel's workspace */
@@ -135,6 +135,49 @@ RUNGS_API rungs_status rungs_sgemm_strided_batched(rungs_handle handle, rungs_la
                                                    float beta, float *c, int64_t ldc,
                                                    int64_t stride_c, int64_t batch);
 
+/* The same for matrices that lie anywhere, as in cublasSgemmBatched. The i-th product has a[i],
+ * b[i] and c[i]. The three arrays are in device memory too, and are read as the product runs.
+ *
+ * RUNGS_UNSUPPORTED if m or n is over 262,144, or the handle names a rung of the ladder,
+ * "matrix-vector" or a kernel of the caller's own. */
+RUNGS_API rungs_status rungs_sgemm_batched(rungs_handle handle, rungs_layout layout,
+                                           rungs_op transa, rungs_op transb, int64_t m, int64_t n,
+                                           int64_t k, float alpha, const float *const *a,
+                                           int64_t lda, const float *const *b, int64_t ldb,
+                                           float beta, float *const *c, int64_t ldc, int64_t batch);
+
+typedef enum rungs_activation {
+    RUNGS_ACTIVATION_NONE = 0,
+    RUNGS_ACTIVATION_RELU = 1, /* max(x, 0), and NaN for NaN */
+    RUNGS_ACTIVATION_GELU = 2  /* x/2 (1 + tanh(sqrt(2/pi) (x + 0.044715 x^3))), to 2^-21 |x| */
+} rungs_activation;
+
+/* What is done to the product on its way to D. Any part that is not wanted is 0. */
+typedef struct rungs_epilogue {
+    const float *c; /* in D's layout. It is only read. NULL means D itself */
+    int64_t ldc, stride_c;
+    /* One float for each element of a row of D if that is row-major, and of a column if it is
+     * column-major, as in cuBLASLt. A stride of 0 gives every product the same bias, or C. */
+    const float *bias;
+    int64_t stride_bias;
+    rungs_activation activation;
+} rungs_epilogue;
+
+/* Queues D = activation(alpha op(A) op(B) + beta C + bias) for a strided batch, as cublasLtMatmul
+ * does. The sum before the bias has the very bits that rungs_sgemm_strided_batched would give.
+ * D overlaps nothing that is read, unless C is just the same matrices. `epilogue` may be NULL.
+ *
+ * The epilogue is fused into the kernel. It takes a pass over D of its own with the rungs up to
+ * "pipelined", and with a kernel of the caller's own. So does copying C to D, if the two differ in
+ * their leading dimension, their stride or their place within 16 bytes. */
+RUNGS_API rungs_status rungs_sgemm_with_epilogue(rungs_handle handle, rungs_layout layout,
+                                                 rungs_op transa, rungs_op transb, int64_t m,
+                                                 int64_t n, int64_t k, float alpha, const float *a,
+                                                 int64_t lda, int64_t stride_a, const float *b,
+                                                 int64_t ldb, int64_t stride_b, float beta,
+                                                 float *d, int64_t ldd, int64_t stride_d,
+                                                 int64_t batch, const rungs_epilogue *epilogue);
+
 /* Queues y = alpha op(A) x + beta y, where A itself is m x n. The elements of x lie incx floats
  * apart, and those of y incy. As in BLAS, an increment must not be 0, a negative one runs backwards
  * from the far end of the same memory, and when m or n is 0, y is not even scaled. The rest is as
@@ -187,7 +230,8 @@ RUNGS_API const char *rungs_last_kernel(rungs_handle handle);
 /* That kernel's math class, such as "fp32"; NULL if there is no such kernel, or it names none. */
 RUNGS_API const char *rungs_last_math(rungs_handle handle);
 
-/* After a product that failed: 0 if C is certainly unchanged, so that the call can be retried. */
+/* After a product that failed: 0 if its output is certainly unchanged, so that it can be retried.
+ */
 RUNGS_API int rungs_may_have_written(rungs_handle handle);
 
 /* How the latest product's kernel divided the work, such as "64x16 tiles, k in 4 slices"; "" if it

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "rungs.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -43,6 +45,13 @@ typedef struct rungs_problem {
     rungs_plan plan;      /* the one that the descriptor's estimate gave */
     void *workspace;      /* as large as the descriptor asked, aligned to 256 bytes, not cleared */
     uint64_t *recomputed; /* NULL, or where a kernel with a guard adds the outputs it recomputed */
+    /* The rest is 0, but for the library's kernels whose models ask for it (cost/model.h). */
+    int64_t old_c_offset; /* what beta scales lies this many bytes after each output */
+    const float *bias;    /* NULL, or a float for each column */
+    int64_t stride_bias;
+    rungs_activation activation;
+    const float *const *a_array, *const *b_array; /* NULL, or in place of a, b, c and the strides */
+    float *const *c_array;
 } rungs_problem;
 
 /* A GPU as the library sees it, which is within any RUNGS_GPU_LIMITS. */

@@ -80,7 +80,8 @@ constexpr rungs_tiling TILING = {BLOCK_M, BLOCK_N, BLOCK_K, 1, sizeof(Shared), 0
 
 } // namespace
 
-RUNGS_MODEL(software_pipelined) = {"software-pipelined", &rungs_tiled_formula, &TILING, 1};
+RUNGS_MODEL(software_pipelined) = with_fused_epilogue({"software-pipelined", &rungs_tiled_formula,
+                                                       &TILING, 1});
 
 RUNGS_KERNEL(software_pipelined) = {
     .name = "software-pipelined",

@@ -67,9 +67,10 @@ __device__ void consume(const rungs_problem &p, B &block) {
     }
 }
 
-template <typename B>
+template <typename B, bool IS_PLAIN>
 __global__ __launch_bounds__(THREADS, 1) void warp_specialized(rungs_problem p) {
     REQUIRE_HOPPER();
+    specialize<IS_PLAIN>(p);
     B &block = *(B *)dynamic_shared();
     block.pipeline.init(PRODUCERS, CONSUMERS);
     __syncthreads();
@@ -85,7 +86,7 @@ __global__ __launch_bounds__(THREADS, 1) void warp_specialized(rungs_problem p) 
 
 template <typename B>
 constexpr Tiling tiling_with(double speed) {
-    return tiling<B>(warp_specialized<B>, speed);
+    return tiling<B>(warp_specialized<B, true>, speed, warp_specialized<B, false>);
 }
 
 // Calibration starts from these speeds, which are an H100's on whole waves with a long k.
@@ -108,7 +109,7 @@ const char *missing(const rungs_gpu *gpu) {
 
 } // namespace
 
-RUNGS_MODEL(warp_specialized) = tiled_model("warp-specialized", tilings);
+RUNGS_MODEL(warp_specialized) = with_fused_epilogue(tiled_model("warp-specialized", tilings));
 
 RUNGS_KERNEL(warp_specialized) = {
     .name = "warp-specialized",

@@ -79,9 +79,10 @@ __device__ void consume(const rungs_problem &problem, B &block, int tiles) {
     }
 }
 
-template <typename B>
+template <typename B, bool IS_PLAIN>
 __global__ __launch_bounds__(THREADS, 1) void fp64_mma(rungs_problem p) {
     REQUIRE_HOPPER();
+    specialize<IS_PLAIN>(p);
     B &block = *(B *)dynamic_shared();
     const int tiles = count_tiles<B::BLOCK_M, B::BLOCK_N>(p);
     block.pipeline.init(PRODUCERS, CONSUMERS);
@@ -96,11 +97,16 @@ __global__ __launch_bounds__(THREADS, 1) void fp64_mma(rungs_problem p) {
     }
 }
 
+template <typename B>
+constexpr Tiling tiling_with(double speed) {
+    return tiling<B>(fp64_mma<B, true>, speed, fp64_mma<B, false>);
+}
+
 // Calibration starts from these speeds, which are an H100's on whole waves with a long k.
 const Tiling tilings[] = {
-    tiling<Block<128, 128>>(fp64_mma<Block<128, 128>>, 0.93),
-    tiling<Block<128, 64>>(fp64_mma<Block<128, 64>>, 0.865),
-    tiling<Block<64, 64>>(fp64_mma<Block<64, 64>>, 0.818),
+    tiling_with<Block<128, 128>>(0.93),
+    tiling_with<Block<128, 64>>(0.865),
+    tiling_with<Block<64, 64>>(0.818),
 };
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
@@ -109,7 +115,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
 
 } // namespace
 
-RUNGS_MODEL(fp64_mma) = tiled_model("fp64-mma", tilings);
+RUNGS_MODEL(fp64_mma) = with_fused_epilogue(tiled_model("fp64-mma", tilings));
 
 RUNGS_KERNEL(fp64_mma) = {
     .name = "fp64-mma",

@@ -1,6 +1,6 @@
 // The split's epilogue: it applies the guard, undoes the scaling, and stores C.
 #pragma once
-#include "device/epilogue.cuh"
+#include "device/fused_epilogue.cuh"
 #include "split/power.cuh"
 #include "split/schedule.cuh"
 
@@ -109,6 +109,7 @@ struct Epilogue {
         if (rejects_tile()) return;
         // Not rows == TILE: ptxas 13.0 folds that into the clamp that gave rows, and gets it wrong.
         const bool stores_all = rejected == 0 && tile.rows * tile.cols == TILE * TILE;
+        const BiasActivation<PER_LANE> fused(p, 0, tile.col + lane(), 32);
         PowerOfTwo col_scales[PER_LANE];
 #pragma unroll
         for (int j = 0; j < PER_LANE; j++)
@@ -140,9 +141,10 @@ struct Epilogue {
                     [&](int r, int j) { values[r][j] = fp32_output<false>(p, values[r][j]); });
             else
                 for_batch([&](int r, int j) {
-                    const float old = skipped & bit(r, j) ? 0.0f : output(r, j);
+                    const float old = skipped & bit(r, j) ? 0.0f : old_c(p, &output(r, j));
                     values[r][j] = fp32_output(p, values[r][j], old);
                 });
+            fused.apply(p, values);
             for_batch([&](int r, int j) {
                 if (!(skipped & bit(r, j))) output(r, j) = values[r][j];
             });

@@ -154,9 +154,9 @@ static const rungs_formula formula = {RUNGS_CONSTANTS(CONSTANTS),
                                       RUNGS_CONSTANTS(VARIANT_CONSTANTS), variant, list, us};
 
 static const split_tiling MMA_TILING = {128, 128, 0.5, false, false, 0.4};
-RUNGS_MODEL(split_mma) = {"split-mma", &formula, &MMA_TILING, 1};
+RUNGS_MODEL(split_mma) = {"split-mma", &formula, &MMA_TILING, 1, .fuses_epilogue = true};
 RUNGS_ESTIMATE(split_mma)
 
 static const split_tiling WGMMA_TILING = {256, 128, 2, true, true, 0.857};
-RUNGS_MODEL(split_fp16) = {"split-fp16", &formula, &WGMMA_TILING, 1};
+RUNGS_MODEL(split_fp16) = {"split-fp16", &formula, &WGMMA_TILING, 1, .fuses_epilogue = true};
 RUNGS_ESTIMATE(split_fp16)

@@ -18,7 +18,10 @@ namespace {
 __device__ void repair_element(const rungs_problem &p, int row, int col) {
     const double sum = warp_dot(operand_a(p), row, operand_b(p), col);
     float *c = p.c + (row * p.ldc + col);
-    if (threadIdx.x % 32 == 0) *c = round_output(p, sum, p.beta == 0.0f ? 0.0f : *c);
+    if (threadIdx.x % 32 != 0) return;
+    float value = round_output(p, sum, p.beta == 0.0f ? 0.0f : old_c(p, c));
+    BiasActivation<1>(p, 0, col).apply(p, value);
+    *c = value;
 }
 
 // Whether a sum of a half tile could overflow FP32 on the way, though its result need not. Scaled,

@@ -11,7 +11,7 @@ target_link_options(cpu_gpu PUBLIC ${sanitizers})
 set_source_files_properties(fiber.cpp threads.cpp tensor_cores.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
 
 # Shared, and bound to itself, so that the drop-in can stand in front of it as of the real one.
-add_library(cublas-cpu SHARED cublas.cpp cublas_forms.cpp)
+add_library(cublas-cpu SHARED cublas.cpp cublas_forms.cpp cublaslt.cpp)
 target_include_directories(cublas-cpu PRIVATE .)
 target_include_directories(cublas-cpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_options(cublas-cpu PRIVATE $<TARGET_PROPERTY:cpu_gpu,COMPILE_OPTIONS>)

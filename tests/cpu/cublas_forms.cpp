@@ -1,5 +1,34 @@
-// cuBLAS's other forms of the products in cublas.cpp: Ex, for FP32 alone, and 64-bit sizes.
+// cuBLAS's other forms of the products in cublas.cpp: Ex, for FP32 alone, arrays of pointers, and
+// 64-bit sizes.
 #include <cublas_v2.h>
+
+// The arrays are read at once, and not in stream order.
+#define DEFINE_ARRAY_FORMS(suffix, size)                                                           \
+    cublasStatus_t cublasSgemmBatched##suffix(                                                     \
+        cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, size m, size n, \
+        size k, const float *alpha, const float *const Aarray[], size lda,                         \
+        const float *const Barray[], size ldb, const float *beta, float *const Carray[], size ldc, \
+        size batchCount) {                                                                         \
+        cublasStatus_t status =                                                                    \
+            batchCount < 0 ? CUBLAS_STATUS_INVALID_VALUE : CUBLAS_STATUS_SUCCESS;                  \
+        for (size i = 0; i < batchCount && status == CUBLAS_STATUS_SUCCESS; i++)                   \
+            status = cublasSgemm_64(handle, transa, transb, m, n, k, alpha, Aarray[i], lda,        \
+                                    Barray[i], ldb, beta, Carray[i], ldc);                         \
+        return status;                                                                             \
+    }                                                                                              \
+    cublasStatus_t cublasGemmBatchedEx##suffix(                                                    \
+        cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, size m, size n, \
+        size k, const void *alpha, const void *const Aarray[], cudaDataType /*Atype*/, size lda,   \
+        const void *const Barray[], cudaDataType /*Btype*/, size ldb, const void *beta,            \
+        void *const Carray[], cudaDataType /*Ctype*/, size ldc, size batchCount,                   \
+        cublasComputeType_t /*computeType*/, cublasGemmAlgo_t /*algo*/) {                          \
+        return cublasSgemmBatched##suffix(handle, transa, transb, m, n, k, (const float *)alpha,   \
+                                          (const float *const *)Aarray, lda,                       \
+                                          (const float *const *)Barray, ldb, (const float *)beta,  \
+                                          (float *const *)Carray, ldc, batchCount);                \
+    }
+DEFINE_ARRAY_FORMS(, int)
+DEFINE_ARRAY_FORMS(_64, int64_t)
 
 #define DEFINE_EX_FORMS(suffix, size)                                                              \
     cublasStatus_t cublasGemmStridedBatchedEx##suffix(                                             \

@@ -84,6 +84,16 @@ T __ldg(const T *from) {
     return *from;
 }
 
+inline float __fadd_rn(float x, float y) {
+    return x + y;
+}
+
+inline float __fdividef(float x, float y) {
+    return x / y;
+}
+
+#define __expf expf // glibc declares the name, and does not define it
+
 inline float __uint_as_float(unsigned bits) {
     float value = 0;
     memcpy(&value, &bits, sizeof value);

@@ -2,7 +2,7 @@
  * problem. */
 #pragma once
 #include "expect.h"
-#include "product_pair.h"
+#include "pair_epilogue.h"
 #include "rungs_kernel.h"
 
 /* What the library would give a launcher, for a row-major pair. */
@@ -28,6 +28,17 @@ static inline rungs_problem problem_for_launcher(const product_pair *pair, rungs
                            b->stride,
                            c->stride,
                            plan};
+}
+
+/* For an epilogue that is IN_PLACE or APART. */
+static inline rungs_problem with_epilogue(rungs_problem p, const pair_epilogue *e) {
+    float *d = e->output.device[MATRIX_C];
+    p.old_c_offset = (intptr_t)p.c - (intptr_t)d;
+    p.c = d;
+    p.bias = e->given.bias;
+    p.stride_bias = e->given.stride_bias;
+    p.activation = e->given.activation;
+    return p;
 }
 
 /* Returns how many outputs were recomputed. */

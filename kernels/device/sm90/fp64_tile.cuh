@@ -1,5 +1,6 @@
 // One warp's part of a tile of C on the FP64 tensor cores: its fragments and its epilogue.
 #pragma once
+#include "device/fused_epilogue.cuh"
 #include "device/sm80/shared_tile.cuh"
 #include "device/sm90/mma.cuh"
 #include "device/tile_scheduler.cuh"
@@ -84,6 +85,8 @@ struct Fp64Tile {
 
     __device__ void store_vectorized(const rungs_problem &p, const Tile &tile) const {
         const int g = lane() / 4, t = lane() % 4;
+        const auto col_of = [&](int half) { return tile.col + col + 4 * chunk(2 * t + half); };
+        const BiasActivation<4> fused[2] = {{p, 0, col_of(0)}, {p, 0, col_of(1)}};
 #pragma unroll
         for (int i = 0; i < DOWN; i++) {
             float4 *to[4], old[4] = {};
@@ -91,19 +94,24 @@ struct Fp64Tile {
 #pragma unroll
             for (int e = 0; e < 4; e++) {
                 const int own_row = tile.row + row + 16 * i + 2 * g + e / 2;
-                const int own_col = tile.col + col + 4 * chunk(2 * t + e % 2);
-                to[e] = (float4 *)(p.c + (own_row * p.ldc + own_col));
-                owned[e] = owns(p, tile, own_row, own_col);
-                if (owned[e] && p.beta != 0.0f) old[e] = *to[e];
+                to[e] = (float4 *)(p.c + (own_row * p.ldc + col_of(e % 2)));
+                owned[e] = owns(p, tile, own_row, col_of(e % 2));
+                if (owned[e] && p.beta != 0.0f) old[e] = old_c(p, to[e]);
             }
+            float values[2][2][4];
 #pragma unroll
             for (int e = 0; e < 4; e++) {
-                const auto output = [&](int j, float before) {
-                    return round_output(p, acc[i][j][e], before);
-                };
-                const float4 four = {output(0, old[e].x), output(1, old[e].y), output(2, old[e].z),
-                                     output(3, old[e].w)};
-                if (owned[e]) *to[e] = four;
+                const float before[4] = {old[e].x, old[e].y, old[e].z, old[e].w};
+#pragma unroll
+                for (int j = 0; j < 4; j++)
+                    values[e % 2][e / 2][j] = round_output(p, acc[i][j][e], before[j]);
+            }
+            fused[0].apply(p, values[0]);
+            fused[1].apply(p, values[1]);
+#pragma unroll
+            for (int e = 0; e < 4; e++) {
+                const float *four = values[e % 2][e / 2];
+                if (owned[e]) *to[e] = {four[0], four[1], four[2], four[3]};
             }
         }
     }
@@ -112,6 +120,7 @@ struct Fp64Tile {
     __device__ void store_through_shared(const rungs_problem &p, const Tile &tile,
                                          Staging &staging) const {
         const int g = lane() / 4, t = lane() % 4;
+        const BiasActivation<1> fused(p, 0, tile.col + col + lane());
 #pragma unroll
         for (int i = 0; i < DOWN; i++) {
 #pragma unroll
@@ -120,7 +129,7 @@ struct Fp64Tile {
                 for (int j = 0; j < 8; j++)
                     staging.at[g][4 * chunk(2 * t + j / 4) + j % 4] = acc[i][j % 4][2 * h + j / 4];
                 __syncwarp();
-                store_staged(p, tile, tile.row + row + 16 * i + h, staging);
+                store_staged(p, tile, tile.row + row + 16 * i + h, staging, fused);
                 __syncwarp();
             }
         }
@@ -129,17 +138,19 @@ struct Fp64Tile {
     // The staged rows lie 2 apart in C. All of the old values are read before any is replaced, so
     // that the reads overlap.
     __device__ void store_staged(const rungs_problem &p, const Tile &tile, int first_row,
-                                 const Staging &staging) const {
+                                 const Staging &staging, const BiasActivation<1> &fused) const {
         const int own_col = tile.col + col + lane();
         float *c = p.c + (first_row * p.ldc + own_col);
-        float old[8] = {};
+        float values[8] = {};
 #pragma unroll
         for (int g = 0; g < 8; g++)
             if (p.beta != 0.0f && owns(p, tile, first_row + 2 * g, own_col))
-                old[g] = c[p.ldc * 2 * g];
+                values[g] = old_c(p, c + p.ldc * 2 * g);
+#pragma unroll
+        for (int g = 0; g < 8; g++) values[g] = round_output(p, staging.at[g][lane()], values[g]);
+        fused.apply(p, values);
 #pragma unroll
         for (int g = 0; g < 8; g++)
-            if (owns(p, tile, first_row + 2 * g, own_col))
-                c[p.ldc * 2 * g] = round_output(p, staging.at[g][lane()], old[g]);
+            if (owns(p, tile, first_row + 2 * g, own_col)) c[p.ldc * 2 * g] = values[g];
     }
 };

@@ -1,15 +1,22 @@
 // A and B as a wide operand and a thin one, so that one kernel serves a thin m and a thin n.
 #pragma once
 #include "cost/cost.h"
+#include "device/batch.cuh"
 #include "device/register_stage.cuh"
 
 // An operand of every product of a batch.
 struct BatchedOperand : Operand {
     int64_t batch_stride;
+    const float *const *array;
+
+    __device__ Operand of(int product) const {
+        return {matrix_of(data, batch_stride, array, product), ld, k, side, k_contiguous};
+    }
 };
 
+// The host cannot see how an array's matrices are aligned.
 inline bool can_vectorize(const BatchedOperand &x) {
-    return can_vectorize(x, x.batch_stride);
+    return x.array == nullptr && can_vectorize(x, x.batch_stride);
 }
 
 // B is the wide one when n is larger than m, unless the kernel's tile is square.
@@ -19,7 +26,8 @@ struct OperandPair {
 };
 
 inline OperandPair operand_pair(const rungs_problem &p, bool b_is_wide) {
-    BatchedOperand a = {operand_a(p), p.stride_a}, b = {operand_b(p), p.stride_b};
+    BatchedOperand a = {operand_a(p), p.stride_a, p.a_array},
+                   b = {operand_b(p), p.stride_b, p.b_array};
     for (BatchedOperand *x : {&a, &b}) {
         // A dense vector is contiguous along k, whichever way it was described.
         if (x->side == 1 && x->ld == 1) x->k_contiguous = true;

@@ -1,5 +1,7 @@
 #include "shaped/common/split_k.cuh"
 
+#include "device/batch.cuh"
+#include "device/fused_epilogue.cuh"
 #include "device/launch.cuh"
 
 namespace {
@@ -13,12 +15,13 @@ __global__ void split_k_reduction(rungs_problem p, int lane_bits) {
     const unsigned output = (blockIdx.x * THREADS + threadIdx.x) >> lane_bits;
     const int lanes = 1 << lane_bits, lane = (int)threadIdx.x & (lanes - 1);
     const int product = (int)blockIdx.y, slices = output < outputs ? p.plan.slices : 0;
-    float *c = p.c + (product * p.stride_c + output / p.n * p.ldc + output % p.n);
+    float *c = c_of(p, product) + (output / p.n * p.ldc + output % p.n);
     const T *first_partial = split_k_partials<T>(p, product, 0) + output;
     if (TARGET_IS_HOPPER) grid_dependency_wait();
 
     const bool stores = slices > 0 && lane == 0;
-    const float old = stores && p.beta != 0.0f ? *c : 0.0f;
+    const float old = stores && p.beta != 0.0f ? old_c(p, c) : 0.0f;
+    const BiasActivation<1> fused(p, product, int(output % p.n));
     T sum = 0;
 #pragma unroll 1
     for (int first = lane; first < slices; first += IN_FLIGHT * lanes) {
@@ -34,7 +37,9 @@ __global__ void split_k_reduction(rungs_problem p, int lane_bits) {
 #pragma unroll 1
     for (int distance = 1; distance < lanes; distance *= 2)
         sum += __shfl_xor_sync(~0u, sum, distance);
-    if (stores) *c = output_of(p, sum, old);
+    float value = output_of(p, sum, old);
+    fused.apply(p, value);
+    if (stores) *c = value;
 }
 
 bool is_needed(const rungs_plan &plan) {

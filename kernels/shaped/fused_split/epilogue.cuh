@@ -1,5 +1,6 @@
 // From a warp's accumulators, through shared memory, to C or to split-K's reduction.
 #pragma once
+#include "device/fused_epilogue.cuh"
 #include "shaped/common/split_k.cuh"
 #include "shaped/fused_split/work.cuh"
 
@@ -104,15 +105,18 @@ struct alignas(sizeof(T) * COUNT) Vector {
 // Adds up a subtile's slices in order, and writes it to C. slice_at(i) gives the staged sums of
 // each.
 template <int VECTOR, typename SliceAt>
-__device__ void store_passes(const rungs_problem &p, const Subtile &tile, int slices,
+__device__ void store_passes(const rungs_problem &p, const Subtile &tile, float *c, int slices,
                              SliceAt slice_at) {
     using Floats = Vector<float, VECTOR>;
     constexpr int COUNT = Passes<VECTOR>::COUNT;
     const Passes<VECTOR> lanes(p, tile);
-    float *c = p.c + tile.product * p.stride_c;
-    Floats values[COUNT] = {}, totals[COUNT] = {};
+    const BiasActivation<VECTOR> fused(p, tile.product, lanes.col);
+    Floats old[COUNT] = {};
+    float totals[COUNT][VECTOR] = {};
     if (p.beta != 0.0f)
-        lanes.for_outputs(c, p.ldc, [&](int pass, float *old) { values[pass] = *(Floats *)old; });
+        lanes.for_outputs(c, p.ldc, [&](int pass, const float *output) {
+            old[pass] = old_c(p, (const Floats *)output);
+        });
 #pragma unroll 2
     for (int slice = 0; slice < slices; slice++) {
         const float *sums = slice_at(slice) + lanes.first;
@@ -120,23 +124,30 @@ __device__ void store_passes(const rungs_problem &p, const Subtile &tile, int sl
         for (int pass = 0; pass < COUNT; pass++) {
             const Floats part = *(const Floats *)&sums[pass * lanes.stride];
 #pragma unroll
-            for (int e = 0; e < VECTOR; e++) totals[pass].at[e] += part.at[e];
+            for (int e = 0; e < VECTOR; e++) totals[pass][e] += part.at[e];
         }
     }
-    lanes.for_outputs(c, p.ldc, [&](int pass, float *output) {
 #pragma unroll
-        for (int e = 0; e < VECTOR; e++)
-            values[pass].at[e] = fp32_output(p, totals[pass].at[e], values[pass].at[e]);
-        *(Floats *)output = values[pass];
+    for (int i = 0; i < SUBTILE_SUMS; i++) {
+        float &total = totals[i / VECTOR][i % VECTOR];
+        total = fp32_output(p, total, old[i / VECTOR].at[i % VECTOR]);
+    }
+    fused.apply(p, totals);
+    lanes.for_outputs(c, p.ldc, [&](int pass, float *output) {
+        Floats values;
+#pragma unroll
+        for (int e = 0; e < VECTOR; e++) values.at[e] = totals[pass][e];
+        *(Floats *)output = values;
     });
 }
 
 template <typename SliceAt>
 __device__ void store(const rungs_problem &p, const Subtile &tile, int slices, SliceAt slice_at) {
-    if (rows_aligned(p.c + tile.product * p.stride_c, p.ldc) && p.n % 4 == 0)
-        store_passes<4>(p, tile, slices, slice_at);
+    float *c = c_of(p, tile.product);
+    if (rows_aligned(c, p.ldc) && p.n % 4 == 0)
+        store_passes<4>(p, tile, c, slices, slice_at);
     else
-        store_passes<1>(p, tile, slices, slice_at);
+        store_passes<1>(p, tile, c, slices, slice_at);
 }
 
 // The workspace holds doubles, since a recomputed slice's sum may be too large for a float.
@@ -158,15 +169,23 @@ __device__ inline void store_doubles(const rungs_problem &p, const Subtile &tile
             const int wide = wide_of(lane, i), thin = thin_of(lane, i);
             const int row = tile.row + (tile.transposed ? thin : wide);
             const int col = tile.col + (tile.transposed ? wide : thin);
-            if (row < p.m && col < p.n) visit(i, matrix[row * ld + col]);
+            if (row < p.m && col < p.n) visit(i, col, matrix[row * ld + col]);
         }
     };
     if (p.plan.slices > 1 && p.plan.cluster <= 1)
         return for_outputs(split_k_partials<double>(p, tile.product, tile.slice), p.n,
-                           [&](int i, double &to) { to = sums[i]; });
-    float *c = p.c + tile.product * p.stride_c, old[SUBTILE_SUMS] = {};
-    if (p.beta != 0.0f) for_outputs(c, p.ldc, [&](int i, float output) { old[i] = output; });
-    for_outputs(c, p.ldc, [&](int i, float &output) { output = round_output(p, sums[i], old[i]); });
+                           [&](int i, int, double &to) { to = sums[i]; });
+    float *c = c_of(p, tile.product), values[SUBTILE_SUMS] = {};
+    if (p.beta != 0.0f)
+        for_outputs(c, p.ldc,
+                    [&](int i, int, const float &output) { values[i] = old_c(p, &output); });
+#pragma unroll
+    for (int i = 0; i < SUBTILE_SUMS; i++) values[i] = round_output(p, sums[i], values[i]);
+    if (has_bias_or_activation(p))
+        for_outputs(c, p.ldc, [&](int i, int col, const float &) {
+            BiasActivation<1>(p, tile.product, col).apply(p, values[i]);
+        });
+    for_outputs(c, p.ldc, [&](int i, int, float &output) { output = values[i]; });
 }
 
 // A warp's sums for one slice, which wait in shared memory for its cluster to add them up.

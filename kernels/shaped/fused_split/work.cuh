@@ -40,8 +40,8 @@ struct Work {
     // An operand from row i on, and only this slice of its k.
     __device__ Operand part(const BatchedOperand &x, int i) const {
         const int64_t first = int64_t{BLOCK_K} * first_step;
-        return {address(x, i, first) + product * x.batch_stride, x.ld,
-                min(int64_t{BLOCK_K} * steps, x.k - first), x.side - i, x.k_contiguous};
+        return {address(x.of(product), i, first), x.ld, min(int64_t{BLOCK_K} * steps, x.k - first),
+                x.side - i, x.k_contiguous};
     }
 
     // The same, with less arithmetic, where the layout is known as the kernel is compiled.

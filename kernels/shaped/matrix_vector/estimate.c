@@ -148,7 +148,9 @@ static double least_us(const rungs_query *q, int lane_bits, const void *shared, 
 static const rungs_formula formula = {
     RUNGS_CONSTANTS(CONSTANTS), RUNGS_CONSTANTS(VARIANT_CONSTANTS), variant, list, us, least_us};
 
-RUNGS_MODEL(matrix_vector) = {"matrix-vector", &formula, NULL, MOST_LANE_BITS + 1};
+/* It takes no arrays of pointers, whose alignment it would have to know before its launch. */
+RUNGS_MODEL(matrix_vector) = {"matrix-vector", &formula, NULL, MOST_LANE_BITS + 1,
+                              .fuses_epilogue = true};
 
 /* Batches of products up to this size are left to tiny-batch, which takes any number in one launch.
  * The choice sees only a batch's first chunk, and so would miss the cost of this kernel's many. */

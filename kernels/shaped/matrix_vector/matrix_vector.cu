@@ -5,7 +5,9 @@
 // of threads shares one output; otherwise a column of them does. A matrix with too few outputs to
 // fill the GPU also uses split-K. In a batch, a matrix with too few to fill a block shares it with
 // the next ones. Several vectors are taken one at a time.
+#include "device/fused_epilogue.cuh"
 #include "device/launch.cuh"
+#include "device/plain.cuh"
 #include "shaped/common/operands.cuh"
 #include "shaped/common/split_k.cuh"
 #include "shaped/matrix_vector/plans.h"
@@ -94,22 +96,36 @@ __device__ void multiply(KIterator w, float (&acc)[OUTPUTS]) {
     }
 }
 
-__device__ void store_output(const Params &params, int product, int output, int vector, float sum) {
+// Of the thread's outputs from `output` on, for one vector.
+template <int OUTPUTS>
+__device__ void store_outputs(const Params &params, int product, int output, int vector,
+                              float (&sums)[OUTPUTS], const BiasActivation<OUTPUTS> &fused) {
     const rungs_problem &p = params.p;
-    const int64_t row = params.from.b_is_wide ? vector : output,
-                  col = params.from.b_is_wide ? output : vector;
+    const bool along_row = params.from.b_is_wide;
+    const int64_t row = along_row ? vector : output, col = along_row ? output : vector;
+    if (p.plan.slices > 1) {
+        double *to = split_k_partials<double>(p, product, (int)blockIdx.y) + (row * p.n + col);
+#pragma unroll
+        for (int i = 0; i < OUTPUTS; i++, to += along_row ? 1 : p.n) *to = sums[i];
+        return;
+    }
     float *c = p.c + (product * p.stride_c + row * p.ldc + col);
-    if (p.plan.slices > 1)
-        split_k_partials<double>(p, product, (int)blockIdx.y)[row * p.n + col] = sum;
-    else
-        store_fp32(p, c, sum);
+    const int64_t step = along_row ? 1 : p.ldc;
+#pragma unroll
+    for (int i = 0; i < OUTPUTS; i++)
+        sums[i] = p.beta == 0.0f ? fp32_output<false>(p, sums[i])
+                                 : fp32_output(p, sums[i], old_c(p, c + i * step));
+    fused.apply(p, sums);
+#pragma unroll
+    for (int i = 0; i < OUTPUTS; i++) c[i * step] = sums[i];
 }
 
 // The grid is (outputs, slice, products). Without the bound on blocks, the compiler saves
 // registers by making each load wait for the one before.
-template <int VECTOR, bool K_CONTIGUOUS, bool IS_SHORT>
+template <int VECTOR, bool K_CONTIGUOUS, bool IS_SHORT, bool IS_PLAIN>
 __global__ __launch_bounds__(THREADS, IS_SHORT ? 4 : 2) void matrix_vector(Params params) {
     constexpr int OUTPUTS = K_CONTIGUOUS ? 1 : VECTOR;
+    specialize<IS_PLAIN>(params.p);
     allow_early_reduction();
     BatchedOperand matrix = params.from.wide, vectors = params.from.thin;
     matrix.k_contiguous = K_CONTIGUOUS; // as it was, but now the compiler knows
@@ -139,6 +155,9 @@ __global__ __launch_bounds__(THREADS, IS_SHORT ? 4 : 2) void matrix_vector(Param
 #pragma unroll 1
     for (int vector = 0; vector < vectors.side;
          vector++, along_k.x += vectors.k_contiguous ? vectors.ld : 1) {
+        const bool along_row = params.from.b_is_wide;
+        const BiasActivation<OUTPUTS> fused(params.p, product, along_row ? output : vector,
+                                            along_row);
         float acc[OUTPUTS] = {};
         if (params.read_once)
             multiply<VECTOR, IS_SHORT, true>(along_k, acc);
@@ -146,18 +165,19 @@ __global__ __launch_bounds__(THREADS, IS_SHORT ? 4 : 2) void matrix_vector(Param
             multiply<VECTOR, IS_SHORT, false>(along_k, acc);
         reduce_threads(acc, reduced_bits);
         if ((threadIdx.x & reduced_bits) || output >= matrix.side) continue;
-#pragma unroll
-        for (int i = 0; i < OUTPUTS; i++) store_output(params, product, output + i, vector, acc[i]);
+        store_outputs(params, product, output, vector, acc, fused);
     }
 }
 
 using Kernel = void (*)(Params);
 
-template <bool IS_SHORT>
-Kernel kernel_for(bool vectorized, bool k_contiguous) {
-    if (k_contiguous)
-        return vectorized ? matrix_vector<4, true, IS_SHORT> : matrix_vector<1, true, IS_SHORT>;
-    return vectorized ? matrix_vector<4, false, IS_SHORT> : matrix_vector<1, false, IS_SHORT>;
+template <int VECTOR, bool K_CONTIGUOUS>
+Kernel kernel_for(bool is_short, bool plain) {
+    if (is_short)
+        return plain ? matrix_vector<VECTOR, K_CONTIGUOUS, true, true>
+                     : matrix_vector<VECTOR, K_CONTIGUOUS, true, false>;
+    return plain ? matrix_vector<VECTOR, K_CONTIGUOUS, false, true>
+                 : matrix_vector<VECTOR, K_CONTIGUOUS, false, false>;
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
@@ -174,8 +194,10 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
     const int64_t slice_k = min(rungs_slice_k(p->k, p->plan.slices), p->k);
     const bool is_short = matrix_vector_is_short(
         slice_k, block_k, matrix_vector_loads(vectorized, matrix.k_contiguous));
-    const Kernel kernel =
-        (is_short ? kernel_for<true> : kernel_for<false>)(vectorized, matrix.k_contiguous);
+    const auto by_layout = matrix.k_contiguous
+                               ? (vectorized ? kernel_for<4, true> : kernel_for<1, true>)
+                               : (vectorized ? kernel_for<4, false> : kernel_for<1, false>);
+    const Kernel kernel = by_layout(is_short, is_plain(*p));
     const int products = matrix_vector_products(p, outputs);
     const bool read_once = vectors.side == 1 && is_read_once(matrix, 1, *p, *gpu);
     const Params params = {from, read_once, slice_k, lane_bits, products, *p};

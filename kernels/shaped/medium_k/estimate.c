@@ -75,7 +75,12 @@ static double us(const rungs_query *q, const rungs_plan *plan, const void *share
 static const rungs_formula formula = {RUNGS_CONSTANTS(CONSTANTS),
                                       RUNGS_CONSTANTS(VARIANT_CONSTANTS), variant, list, us};
 
-RUNGS_MODEL(medium_k) = {"medium-k", &formula, RUNGS_MEDIUM_BLOCKS, RUNGS_MEDIUM_VARIANTS};
+RUNGS_MODEL(medium_k) = {"medium-k",
+                         &formula,
+                         RUNGS_MEDIUM_BLOCKS,
+                         RUNGS_MEDIUM_VARIANTS,
+                         .fuses_epilogue = true,
+                         .takes_arrays = true};
 
 /* With a longer k it is no quicker than sliced on average. Calibration would see it win too seldom
  * to fit, and the few shapes that the model would give it can lose a fifth. */

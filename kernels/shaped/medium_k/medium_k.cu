@@ -7,6 +7,7 @@
 
 #include "device/elements.cuh"
 #include "device/launch.cuh"
+#include "device/plain.cuh"
 #include "device/prefetch.cuh"
 #include "device/sm90/fp64_support.cuh"
 #include "device/sm90/mma.cuh"
@@ -87,9 +88,9 @@ struct Warp {
     }
 
     // The old values are all read first, so that the reads overlap.
-    __device__ void store(const rungs_problem &p, int row0, int col0) const {
+    __device__ void store(const rungs_problem &p, int product, int row0, int col0) const {
         const int top = row0 + row + 2 * t, left = col0 + col + g;
-        float *corner = p.c + (blockIdx.z * p.stride_c + top * p.ldc + left);
+        float *corner = c_of(p, product) + (top * p.ldc + left);
         float values[2 * DOWN][2 * ACROSS];
         const auto each_output = [&](auto visit) {
             float *c = corner; // NOLINT(misc-const-correctness): one visit writes
@@ -107,22 +108,25 @@ struct Warp {
             });
         else
             each_output([&](float &value, double sum, const float *c, bool exists) {
-                value = round_output(p, sum, exists ? *c : 0);
+                value = round_output(p, sum, exists ? old_c(p, c) : 0);
             });
+        BiasActivation<2 * ACROSS>(p, product, left, 8).apply(p, values);
         each_output([&](float value, double, float *c, bool exists) {
             if (exists) *c = value;
         });
     }
 };
 
-template <typename S>
+template <typename S, bool IS_PLAIN>
 __global__ __launch_bounds__(THREADS, S::BLOCKS_PER_SM) void medium_k(rungs_problem p) {
     REQUIRE_HOPPER();
+    specialize<IS_PLAIN>(p);
     S *stages = (S *)dynamic_shared();
+    const int product = (int)blockIdx.z;
     const int row0 = (int)blockIdx.y * S::BLOCK_M, col0 = (int)blockIdx.x * S::BLOCK_N;
-    typename S::A::Loader of_a(threadIdx.x, p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m);
-    typename S::B::Loader of_b(threadIdx.x, p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n);
-    prefetch_c<THREADS>(p, (int)blockIdx.z, row0, col0, S::BLOCK_M, S::BLOCK_N);
+    typename S::A::Loader of_a(threadIdx.x, a_of(p, product), p.lda, row0, p.m);
+    typename S::B::Loader of_b(threadIdx.x, b_of(p, product), p.ldb, col0, p.n);
+    prefetch_c<THREADS>(p, product, row0, col0, S::BLOCK_M, S::BLOCK_N);
 
     Warp<S> warp;
     const bool has_outputs = row0 + warp.row < p.m && col0 + warp.col < p.n;
@@ -144,7 +148,7 @@ __global__ __launch_bounds__(THREADS, S::BLOCKS_PER_SM) void medium_k(rungs_prob
         stage = stage == AHEAD ? 0 : stage + 1; // the oldest, which is also the next to fill
         if (multiplies && has_outputs) warp.multiply(stages[stage], k);
     }
-    if (has_outputs) warp.store(p, row0, col0);
+    if (has_outputs) warp.store(p, product, row0, col0);
 }
 
 template <typename S>
@@ -154,7 +158,7 @@ cudaError_t launch_blocks(const rungs_problem &p, cudaStream_t stream) {
     const dim3 grid(ceil_div(p.n, S::BLOCK_N), ceil_div(p.m, S::BLOCK_M), p.batch);
     Launch how = {grid, THREADS, stream, stages * sizeof(S)};
     how.most_shared_bytes = S::STAGES * sizeof(S);
-    return launch(medium_k<S>, how, p);
+    return launch(is_plain(p) ? medium_k<S, true> : medium_k<S, false>, how, p);
 }
 
 #ifdef __clang_analyzer__ // one shows the linter all of the code, much sooner

@@ -47,5 +47,5 @@ static double us(const rungs_query *q, const rungs_plan *plan, const void *share
 
 static const rungs_formula formula = {RUNGS_CONSTANTS(CONSTANTS), {NULL}, variant, list, us};
 
-RUNGS_MODEL(short_k) = {"short-k", &formula, NULL, 1};
+RUNGS_MODEL(short_k) = {"short-k", &formula, NULL, 1, .fuses_epilogue = true, .takes_arrays = true};
 RUNGS_ESTIMATE(short_k)

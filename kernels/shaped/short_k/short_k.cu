@@ -5,6 +5,7 @@
 // and its blocks are small, so that some are always writing.
 #include "device/elements.cuh"
 #include "device/launch.cuh"
+#include "device/plain.cuh"
 #include "device/prefetch.cuh"
 #include "device/tile_loader.cuh"
 #include "shaped/short_k/plans.h"
@@ -64,8 +65,8 @@ struct ThreadTile {
     }
 
     // The old values are all read first, so that the reads overlap.
-    __device__ void store(const rungs_problem &p, int row0, int col0) {
-        float *corner = p.c + (blockIdx.z * p.stride_c + (row0 + row) * p.ldc + col0 + lane);
+    __device__ void store(const rungs_problem &p, int product, int row0, int col0) {
+        float *corner = c_of(p, product) + ((row0 + row) * p.ldc + col0 + lane);
         const int rows_left = p.m - row0 - row, cols_left = p.n - col0 - lane;
         const auto each_output = [&](auto visit) {
             float *c = corner; // NOLINT(misc-const-correctness): one visit writes
@@ -83,26 +84,27 @@ struct ThreadTile {
                 for (float &sum : sums) sum = fp32_output<false>(p, sum);
         } else {
             float old[THREAD_M][THREAD_N] = {};
-            each_output([&](int i, int j, float c) { old[i][j] = c; });
+            each_output([&](int i, int j, const float &c) { old[i][j] = old_c(p, &c); });
 #pragma unroll
             for (int i = 0; i < THREAD_M; i++)
 #pragma unroll
                 for (int j = 0; j < THREAD_N; j++) at[i][j] = fp32_output(p, at[i][j], old[i][j]);
         }
+        BiasActivation<THREAD_N>(p, product, col0 + lane, 32).apply(p, at);
         each_output([&](int i, int j, float &c) { c = at[i][j]; });
     }
 };
 
-template <bool TRANSA, bool TRANSB>
+template <bool TRANSA, bool TRANSB, bool IS_PLAIN>
 __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void short_k(rungs_problem p) {
+    specialize<IS_PLAIN>(p);
     __shared__ __align__(16) SharedTile<BLOCK_M> a_tile;
     __shared__ __align__(16) SharedTile<BLOCK_N> b_tile;
+    const int product = (int)blockIdx.z;
     const int row0 = (int)blockIdx.y * BLOCK_M, col0 = (int)blockIdx.x * BLOCK_N;
-    RegisterStage<BLOCK_M, !TRANSA> of_a = {
-        {threadIdx.x, p.a + blockIdx.z * p.stride_a, p.lda, row0, p.m}};
-    RegisterStage<BLOCK_N, TRANSB> of_b = {
-        {threadIdx.x, p.b + blockIdx.z * p.stride_b, p.ldb, col0, p.n}};
-    prefetch_c<THREADS>(p, (int)blockIdx.z, row0, col0, BLOCK_M, BLOCK_N);
+    RegisterStage<BLOCK_M, !TRANSA> of_a = {{threadIdx.x, a_of(p, product), p.lda, row0, p.m}};
+    RegisterStage<BLOCK_N, TRANSB> of_b = {{threadIdx.x, b_of(p, product), p.ldb, col0, p.n}};
+    prefetch_c<THREADS>(p, product, row0, col0, BLOCK_M, BLOCK_N);
 
     // Each tile is loaded while the one before it is multiplied.
     ThreadTile acc;
@@ -129,12 +131,17 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void short_k(rungs_problem 
         block_k = next_block_k;
         __syncthreads();
     }
-    acc.store(p, row0, col0);
+    acc.store(p, product, row0, col0);
+}
+
+template <bool IS_PLAIN>
+auto kernel_for(const rungs_problem &p) {
+    if (p.transa) return p.transb ? short_k<true, true, IS_PLAIN> : short_k<true, false, IS_PLAIN>;
+    return p.transb ? short_k<false, true, IS_PLAIN> : short_k<false, false, IS_PLAIN>;
 }
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t stream) {
-    const auto kernel = p->transa ? (p->transb ? short_k<true, true> : short_k<true, false>)
-                                  : (p->transb ? short_k<false, true> : short_k<false, false>);
+    const auto kernel = is_plain(*p) ? kernel_for<true>(*p) : kernel_for<false>(*p);
     const dim3 grid(ceil_div(p->n, BLOCK_N), ceil_div(p->m, BLOCK_M), p->batch);
     return launch(kernel, {grid, THREADS, stream}, *p);
 }

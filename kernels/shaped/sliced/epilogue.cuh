@@ -1,6 +1,8 @@
 // From a block's accumulators in shared memory to C, or to split-K's workspace.
 #pragma once
 #include "cost/cost.h"
+#include "device/batch.cuh"
+#include "device/fused_epilogue.cuh"
 #include "device/launch.cuh"
 #include "shaped/common/split_k.cuh"
 
@@ -60,9 +62,7 @@ struct Epilogue {
         return total;
     }
 
-    __device__ float *output(int r) const {
-        return p.c + (tile.product * p.stride_c + row * p.ldc + col) + r * p.ldc;
-    }
+    __device__ float *first_output() const { return c_of(p, tile.product) + (row * p.ldc + col); }
 
     // A batch of rows at a time, so that their reads overlap.
     __device__ void store() const {
@@ -70,9 +70,10 @@ struct Epilogue {
                                                         : OWN % 5 == 0 ? 5
                                                         : OWN % 6 == 0 ? 6
                                                                        : OWN;
+        const BiasActivation<1> fused(p, tile.product, col);
 #pragma unroll 1
         for (int first = 0; first < rows_left; first += BATCH * STEP) {
-            float *c = output(first), values[BATCH];
+            float *c = first_output() + first * p.ldc, values[BATCH];
             T totals[BATCH];
             const auto each = [&](auto visit) {
 #pragma unroll
@@ -83,9 +84,12 @@ struct Epilogue {
             if (p.beta == 0.0f) {
                 each([&](int i, int64_t, bool) { values[i] = output_of<false>(p, totals[i]); });
             } else {
-                each([&](int i, int64_t at, bool exists) { values[i] = exists ? c[at] : 0; });
+                each([&](int i, int64_t at, bool exists) {
+                    values[i] = exists ? old_c(p, c + at) : 0;
+                });
                 each([&](int i, int64_t, bool) { values[i] = output_of(p, totals[i], values[i]); });
             }
+            fused.apply(p, values);
             each([&](int i, int64_t at, bool exists) {
                 if (exists) c[at] = values[i];
             });
@@ -105,14 +109,16 @@ struct Epilogue {
 #pragma unroll 4
             for (int r = 0; r < rows_left; r += STEP) own[int64_t{r} * PITCH] = reduce_warps(r);
         }
+        const BiasActivation<1> fused(p, tile.product, col);
+        const auto output = [top = first_output(), ld = p.ldc](int r) { return top + r * ld; };
         cluster_sync();
         const int stride = p.plan.cluster * STEP;
 #pragma unroll 1
         for (int r = tile.slice * STEP; r < rows_left; r += 2 * stride) {
             const bool has_second = r + stride < rows_left;
             const int second = has_second ? r + stride : r;
-            const float old[2] = {p.beta != 0.0f ? *output(r) : 0,
-                                  p.beta != 0.0f ? *output(second) : 0};
+            const float old[2] = {p.beta != 0.0f ? old_c(p, output(r)) : 0,
+                                  p.beta != 0.0f ? old_c(p, output(second)) : 0};
             double partials[RUNGS_MOST_CLUSTER][2] = {}, totals[2] = {};
 #pragma unroll
             for (int rank = 0; rank < RUNGS_MOST_CLUSTER; rank++) {
@@ -123,8 +129,11 @@ struct Epilogue {
             }
 #pragma unroll
             for (const auto &two : partials) totals[0] += two[0], totals[1] += two[1];
-            *output(r) = round_output(p, totals[0], old[0]);
-            if (has_second) *output(second) = round_output(p, totals[1], old[1]);
+            float values[2] = {round_output(p, totals[0], old[0]),
+                               round_output(p, totals[1], old[1])};
+            fused.apply(p, values);
+            *output(r) = values[0];
+            if (has_second) *output(second) = values[1];
         }
         cluster_sync_relaxed();
     }

@@ -236,10 +236,20 @@ static const rungs_formula formula = {RUNGS_CONSTANTS(CONSTANTS),
                                       times};
 
 static const block_table FP64_BLOCKS = {RUNGS_SLICED_BLOCKS, RUNGS_MOST_CLUSTER};
-RUNGS_MODEL(sliced) = {"sliced", &formula, &FP64_BLOCKS, RUNGS_SLICED_VARIANTS};
+RUNGS_MODEL(sliced) = {"sliced",
+                       &formula,
+                       &FP64_BLOCKS,
+                       RUNGS_SLICED_VARIANTS,
+                       .fuses_epilogue = true,
+                       .takes_arrays = true};
 RUNGS_ESTIMATE(sliced)
 
 static const block_table FP32_BLOCKS = {RUNGS_SLICED_FP32_BLOCKS, 1, true};
-RUNGS_MODEL(sliced_fp32) = {"sliced-fp32", &formula, &FP32_BLOCKS, RUNGS_SLICED_FP32_VARIANTS,
-                            .fp64_form = &rungs_model_sliced};
+RUNGS_MODEL(sliced_fp32) = {"sliced-fp32",
+                            &formula,
+                            &FP32_BLOCKS,
+                            RUNGS_SLICED_FP32_VARIANTS,
+                            .fp64_form = &rungs_model_sliced,
+                            .fuses_epilogue = true,
+                            .takes_arrays = true};
 RUNGS_ESTIMATE(sliced_fp32)

@@ -16,6 +16,7 @@
 
 #include <iterator>
 
+#include "device/plain.cuh"
 #include "device/prefetch.cuh"
 #include "shaped/common/operands.cuh"
 #include "shaped/sliced/epilogue.cuh"
@@ -87,13 +88,15 @@ __device__ void finish(const Params &params, const BlockTile &tile, const Math &
 
 template <bool K_CONTIGUOUS>
 __device__ const float *corner(const BatchedOperand &x, int product, int64_t i, int64_t q) {
-    return x.data + (product * x.batch_stride + (K_CONTIGUOUS ? i * x.ld + q : q * x.ld + i));
+    return x.of(product).data + (K_CONTIGUOUS ? i * x.ld + q : q * x.ld + i);
 }
 
 // The grid is (slice and thin tile, wide tile, product), so a cluster holds one tile's slices.
-template <typename S, typename Math, bool WIDE_K_CONTIGUOUS, bool THIN_K_CONTIGUOUS>
+template <typename S, typename Math, bool WIDE_K_CONTIGUOUS, bool THIN_K_CONTIGUOUS, bool IS_PLAIN>
 __global__ __launch_bounds__(S::THREADS, S::BLOCKS_PER_SM) void sliced(Params params) {
     if (Math::NEEDS_HOPPER) REQUIRE_HOPPER();
+    specialize<IS_PLAIN>(params.p);
+    if (IS_PLAIN) params.from.wide.array = params.from.thin.array = nullptr;
     allow_early_reduction();
     using B = Block<S, Math>;
     B &block = *(B *)dynamic_shared();
@@ -144,8 +147,10 @@ cudaError_t launch_blocks(const Params &params, dim3 grid, const rungs_gpu &gpu,
                       max(sizeof(B::acc), Math::Stages::bytes_for(params.slice_k))};
     how.cluster = params.p.plan.cluster;
     how.most_shared_bytes = sizeof(B);
-    const cudaError_t error =
-        launch(sliced<S, Math, WIDE_K_CONTIGUOUS, THIN_K_CONTIGUOUS>, how, params);
+    const auto kernel = is_plain(params.p)
+                            ? sliced<S, Math, WIDE_K_CONTIGUOUS, THIN_K_CONTIGUOUS, true>
+                            : sliced<S, Math, WIDE_K_CONTIGUOUS, THIN_K_CONTIGUOUS, false>;
+    const cudaError_t error = launch(kernel, how, params);
     return error == cudaSuccess ? reduce_split_k<typename Math::Accumulator>(params.p, gpu, stream)
                                 : error;
 }

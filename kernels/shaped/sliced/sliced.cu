@@ -72,9 +72,10 @@ __device__ void multistage_loop(const Params &params, const Slice &slice, B &blo
 }
 
 // Rung 8's producers and consumers, which keep the tensor cores busier through a long slice.
-template <typename S, typename B, typename Multiply>
+template <typename S, typename B, typename Clear, typename Multiply>
 __device__ void warp_specialized_loop(const Params &params, const Slice &slice, B &block,
-                                      Pipeline<S::STAGES> &pipeline, Multiply multiply) {
+                                      Pipeline<S::STAGES> &pipeline, Clear clear,
+                                      Multiply multiply) {
     pipeline.init(S::PRODUCERS, S::CONSUMERS);
     __syncthreads();
     PipelineState<S::STAGES> at;
@@ -88,6 +89,7 @@ __device__ void warp_specialized_loop(const Params &params, const Slice &slice, 
             pipeline.producer_commit(at);
         }
     } else {
+        clear();
 #pragma unroll 1
         for (int step = 0; step < slice.steps; step++, at.advance()) {
             pipeline.consumer_wait(at);
@@ -112,7 +114,7 @@ struct Fp64Math {
 
     const int g = int(threadIdx.x % 32 / 4), t = int(threadIdx.x % 4);
     const WarpPosition<S> warp = {};
-    double acc[DOWN][ACROSS][4] = {};
+    double acc[DOWN][ACROSS][4]; // only consumers clear them, so that producers have the registers
 
     // Column g of an MMA is column g / 2 + 4 (g % 2) of 8, so that a lane's outputs lie 4 apart.
     __device__ void multiply(const Params &params, const Slice &slice, Stages &stages,
@@ -133,10 +135,17 @@ struct Fp64Math {
             if (has_outputs)
                 multiply_step(stage.wide.floats + wide_offset, stage.thin.floats + thin_offset, k);
         };
-        if constexpr (S::PRODUCERS > 0)
-            warp_specialized_loop<S>(params, slice, stages, pipeline, multiply_stage);
-        else
+        const auto clear = [&] {
+#pragma unroll
+            for (int e = 0; e < 4 * DOWN * ACROSS; e++)
+                acc[e / 4 / ACROSS][e / 4 % ACROSS][e % 4] = 0;
+        };
+        if constexpr (S::PRODUCERS > 0) {
+            warp_specialized_loop<S>(params, slice, stages, pipeline, clear, multiply_stage);
+        } else {
+            clear();
             multistage_loop<S>(params, slice, stages, multiply_stage);
+        }
     }
 
     __device__ void multiply_step(const float *x, const float *y, int k) {

@@ -52,8 +52,13 @@ static const rungs_formula formula = {RUNGS_CONSTANTS(RUNGS_TILE_CONSTANTS),
                                       RUNGS_CONSTANTS(VARIANT_CONSTANTS), rungs_tiled_variant, list,
                                       us};
 
-RUNGS_MODEL(stream_k) = {"stream-k", &formula, RUNGS_STREAM_K_TILINGS, RUNGS_STREAM_K_VARIANTS,
-                         sizeof(rungs_tiling)};
+RUNGS_MODEL(stream_k) = {"stream-k",
+                         &formula,
+                         RUNGS_STREAM_K_TILINGS,
+                         RUNGS_STREAM_K_VARIANTS,
+                         sizeof(rungs_tiling),
+                         .fuses_epilogue = true,
+                         .takes_arrays = true};
 RUNGS_ESTIMATE(stream_k)
 
 RUNGS_MODEL(stream_k_fp32) = {"stream-k-fp32",
@@ -61,5 +66,7 @@ RUNGS_MODEL(stream_k_fp32) = {"stream-k-fp32",
                               &RUNGS_STREAM_K_FP32_TILING,
                               1,
                               sizeof(rungs_tiling),
-                              .fp64_form = &rungs_model_stream_k};
+                              .fp64_form = &rungs_model_stream_k,
+                              .fuses_epilogue = true,
+                              .takes_arrays = true};
 RUNGS_ESTIMATE(stream_k_fp32)

@@ -7,8 +7,10 @@
 //
 // The idea is from Osama, Merrill, Cecka, Garland and Owens, "Stream-K" (2023).
 #pragma once
+#include "device/batch.cuh"
 #include "device/elements.cuh"
 #include "device/follow_up.cuh"
+#include "device/plain.cuh"
 #include "device/sm90/ptx.cuh"
 #include "device/tile_scheduler.cuh"
 #include "shaped/stream_k/plans.h"
@@ -26,9 +28,12 @@ struct Params {
 
     __device__ WorkTile whole_tile(int number) const {
         WorkTile work = {p, swizzled_tile<Block::BLOCK_M, Block::BLOCK_N>(p, number % tiles)};
-        work.p.a += number / tiles * p.stride_a;
-        work.p.b += number / tiles * p.stride_b;
-        work.p.c += number / tiles * p.stride_c;
+        const int product = number / tiles;
+        work.p.a = a_of(p, product);
+        work.p.b = b_of(p, product);
+        work.p.c = c_of(p, product);
+        work.p.c_array = nullptr;
+        work.p.bias += product * p.stride_bias;
         return work;
     }
 
@@ -55,10 +60,11 @@ struct Params {
     }
 };
 
-template <typename Block>
+template <typename Block, bool IS_PLAIN>
 __global__ __launch_bounds__(Block::THREADS,
                              Block::BLOCKS_PER_SM) void stream_k(Params<Block> params) {
     if (Block::NEEDS_HOPPER) REQUIRE_HOPPER();
+    specialize<IS_PLAIN>(params.p);
     if (TARGET_IS_HOPPER) launch_dependents();
     Block &block = *(Block *)dynamic_shared();
     block.compute(params.whole + (params.streamed > 0 ? 2 * (int)gridDim.x : 0),
@@ -69,9 +75,10 @@ template <typename Block>
 constexpr int REDUCTION_WARPS = Block::BLOCK_N / Block::Strip::WARP_N;
 
 // A block of this kernel takes 16 rows of a tile.
-template <typename Block>
+template <typename Block, bool IS_PLAIN>
 __global__ __launch_bounds__(32 * REDUCTION_WARPS<Block>,
                              1) void stream_k_reduction(Params<Block> params) {
+    specialize<IS_PLAIN>(params.p);
     using Strip = typename Block::Strip;
     __shared__ typename Strip::Staging staging[REDUCTION_WARPS<Block>];
     const int tile = (int)blockIdx.y, warp = (int)threadIdx.x / 32;
@@ -86,10 +93,10 @@ __global__ __launch_bounds__(32 * REDUCTION_WARPS<Block>,
     strip.store(work.p, work.tile, staging[warp]);
 }
 
-template <typename Block>
+template <typename Block, bool IS_PLAIN = false>
 cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
     constexpr int ROWS = Block::BLOCK_M, COLS = Block::BLOCK_N;
-    const auto reduction = stream_k_reduction<Block>;
+    const auto reduction = stream_k_reduction<Block, IS_PLAIN>;
     const int tiles = count_tiles<ROWS, COLS>(*p), all = tiles * p->batch;
     const int room = Block::BLOCKS_PER_SM * gpu->multiprocessors,
               streamed = p->plan.slices > 1 ? all % room : 0;
@@ -101,7 +108,8 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
     const dim3 grid(streamed > 0 ? blocks : min(all, blocks));
     cudaError_t error = streamed > 0 ? load_follow_up(reduction) : cudaSuccess;
     if (error == cudaSuccess)
-        error = launch(stream_k<Block>, {grid, Block::THREADS, stream, sizeof(Block)}, params);
+        error = launch(stream_k<Block, IS_PLAIN>, {grid, Block::THREADS, stream, sizeof(Block)},
+                       params);
     if (error != cudaSuccess || streamed == 0) return error;
     const dim3 strips(ROWS / Block::Strip::WARP_M, streamed);
     return follow_up_status(

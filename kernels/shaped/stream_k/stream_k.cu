@@ -11,7 +11,8 @@ cudaError_t run_variant(const rungs_problem *p, const rungs_gpu *gpu, cudaStream
     if constexpr (VARIANT + 1 < RUNGS_STREAM_K_VARIANTS)
         if (p->plan.variant > VARIANT) return run_variant<VARIANT + 1>(p, gpu, stream);
     constexpr rungs_tiling TILE = RUNGS_STREAM_K_TILINGS[VARIANT];
-    return run<Fp64Block<TILE.rows, TILE.cols>>(p, gpu, stream);
+    using Block = Fp64Block<TILE.rows, TILE.cols>;
+    return (is_plain(*p) ? run<Block, true> : run<Block, false>)(p, gpu, stream);
 }
 
 size_t bytes_for(const rungs_problem *p, const rungs_gpu *gpu) {

@@ -73,8 +73,13 @@ static double us(const rungs_query *q, const rungs_plan *plan, const void *share
 static const rungs_formula formula = {RUNGS_CONSTANTS(CONSTANTS),
                                       RUNGS_CONSTANTS(VARIANT_CONSTANTS), variant, list, us};
 
-RUNGS_MODEL(tiny_batch) = {"tiny-batch", &formula, NULL, TINY_BATCH_VARIANTS,
-                           .most_batch = 1 << 30};
+RUNGS_MODEL(tiny_batch) = {"tiny-batch",
+                           &formula,
+                           NULL,
+                           TINY_BATCH_VARIANTS,
+                           .most_batch = 1 << 30,
+                           .fuses_epilogue = true,
+                           .takes_arrays = true};
 
 rungs_estimate rungs_estimate_tiny_batch(const rungs_problem *p, const rungs_gpu *gpu,
                                          bool may_use_workspace) {

@@ -3,6 +3,7 @@
 // A block takes up to 256 products, and lays their tiles side by side in shared memory. Its threads
 // read floats in the order of memory, straight on from one product to the next, so a dense batch is
 // coalesced however small its matrices are. A larger product is cut into tiles, as in rung 3.
+#include "device/fused_epilogue.cuh"
 #include "device/launch.cuh"
 #include "shaped/common/operands.cuh"
 #include "shaped/tiny_batch/plans.h"
@@ -45,6 +46,7 @@ struct RegisterCopy {
     float floats[LOADS] = {};
     int count = 0, to = 0;
 
+    template <bool HAS_ARRAYS>
     __device__ void load(const TileCopy &how, int first, int products, int i0, int64_t k0) {
         const int product = how.by_tile.quotient((int)threadIdx.x),
                   element = how.by_tile.remainder((int)threadIdx.x);
@@ -54,10 +56,19 @@ struct RegisterCopy {
 
         count = how.by_load.quotient(products - product - 1) + 1;
         to = q * how.ld + product * how.width + i;
-        const float *from = address(how.x, i0 + i, k0 + q) + (first + product) * how.x.batch_stride;
+        const int64_t offset =
+            how.x.k_contiguous ? (i0 + i) * how.x.ld + k0 + q : (k0 + q) * how.x.ld + i0 + i;
+        if constexpr (HAS_ARRAYS) {
+            const float *const *matrix = how.x.array + (first + product);
 #pragma unroll
-        for (int j = 0; j < LOADS; j++, from += how.global_step)
-            if (j < count) floats[j] = __ldg(from);
+            for (int j = 0; j < LOADS; j++, matrix += how.by_load.divisor)
+                if (j < count) floats[j] = __ldg(*matrix + offset);
+        } else {
+            const float *from = how.x.data + (offset + (first + product) * how.x.batch_stride);
+#pragma unroll
+            for (int j = 0; j < LOADS; j++, from += how.global_step)
+                if (j < count) floats[j] = __ldg(from);
+        }
     }
 
     __device__ void put(const TileCopy &how, float *tile) const {
@@ -76,7 +87,7 @@ struct alignas(COUNT < 4 ? 4 * COUNT : 16) Fragment {
     float at[COUNT];
 };
 
-template <int THREAD_M>
+template <int THREAD_M, bool HAS_ARRAYS>
 __global__ __launch_bounds__(THREADS, TINY_BATCH_BLOCKS_PER_SM) void tiny_batch(Params params) {
     __shared__ __align__(16) float a_tile[SHARED_FLOATS];
     __shared__ __align__(16) float b_tile[SHARED_FLOATS];
@@ -91,22 +102,21 @@ __global__ __launch_bounds__(THREADS, TINY_BATCH_BLOCKS_PER_SM) void tiny_batch(
     const int product = params.by_threads_down.quotient(strip),
               row = params.by_threads_down.remainder(strip) * THREAD_M;
     const int rows_left = product < products && col0 + col < p.n ? p.m - row0 - row : 0;
-    float *c = p.c;
-    if (rows_left > 0) c += (first + product) * p.stride_c + (row0 + row) * p.ldc + col0 + col;
+    float *c = c_of(p, first + min(product, products - 1)) + ((row0 + row) * p.ldc + col0 + col);
 
     // C is read now, so that the block waits for memory only once.
     float old[THREAD_M] = {}, acc[THREAD_M] = {};
     if (p.beta != 0.0f) {
 #pragma unroll
         for (int i = 0; i < THREAD_M; i++)
-            if (i < rows_left) old[i] = c[i * p.ldc];
+            if (i < rows_left) old[i] = old_c(p, c + i * p.ldc);
     }
 
 #pragma unroll 1
     for (int64_t k0 = 0; k0 < p.k; k0 += TILE) {
         RegisterCopy of_a, of_b;
-        of_a.load(params.a, first, products, row0, k0);
-        of_b.load(params.b, first, products, col0, k0);
+        of_a.load<HAS_ARRAYS>(params.a, first, products, row0, k0);
+        of_b.load<HAS_ARRAYS>(params.b, first, products, col0, k0);
         if (k0 > 0) __syncthreads();
         of_a.put(params.a, a_tile);
         of_b.put(params.b, b_tile);
@@ -122,10 +132,14 @@ __global__ __launch_bounds__(THREADS, TINY_BATCH_BLOCKS_PER_SM) void tiny_batch(
         }
     }
 
+    if (rows_left <= 0) return;
+#pragma unroll
+    for (int i = 0; i < THREAD_M; i++) acc[i] = fp32_output(p, acc[i], old[i]);
+    BiasActivation<1>(p, first + product, col0 + col).apply(p, acc);
 #pragma unroll
     for (int i = 0; i < THREAD_M; i++, c += p.ldc) {
         if (i >= rows_left) break;
-        *c = fp32_output(p, acc[i], old[i]);
+        *c = acc[i];
     }
 }
 
@@ -147,14 +161,17 @@ TileCopy tile_copy(const BatchedOperand &x, int side, int fragment, const tiny_b
             per_load * width};
 }
 
+template <bool HAS_ARRAYS>
+void (*const KERNELS[TINY_BATCH_VARIANTS])(Params) = {
+    tiny_batch<1, HAS_ARRAYS>, tiny_batch<2, HAS_ARRAYS>, tiny_batch<4, HAS_ARRAYS>,
+    tiny_batch<8, HAS_ARRAYS>};
+
 cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t stream) {
-    void (*const kernels[TINY_BATCH_VARIANTS])(Params) = {tiny_batch<1>, tiny_batch<2>,
-                                                          tiny_batch<4>, tiny_batch<8>};
     const int variant = p->plan.variant;
     const tiny_batch_block block = tiny_batch_block_for(p, variant);
     // A single product's strides may be anything.
-    const BatchedOperand a = {operand_a(*p), p->batch > 1 ? p->stride_a : 0},
-                         b = {operand_b(*p), p->batch > 1 ? p->stride_b : 0};
+    const BatchedOperand a = {operand_a(*p), p->batch > 1 ? p->stride_a : 0, p->a_array},
+                         b = {operand_b(*p), p->batch > 1 ? p->stride_b : 0, p->b_array};
     const Params params = {*p,
                            tile_copy(a, block.rows, 1 << variant, block),
                            tile_copy(b, block.cols, 1, block),
@@ -162,6 +179,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t 
                            {block.threads_down},
                            block.products};
     const dim3 grid(ceil_div(p->batch, block.products), ceil_div(p->m, TILE), ceil_div(p->n, TILE));
+    const auto *kernels = p->a_array != nullptr ? KERNELS<true> : KERNELS<false>;
     return launch(kernels[variant], {grid, THREADS, stream}, params);
 }
 

@@ -139,5 +139,7 @@ def throughput(results: list[Result], view: View) -> Figure:
 
 def speedup(results: list[Result], view: View) -> Figure:
     unit = "cuBLAS's time over the kernel's"
-    title = f"Speedup over {CUBLAS_NAMES[results[0].problem.options.routine]}"
+    options = dict.fromkeys(r.problem.options for r in results)
+    names = (CUBLAS_NAMES[o.routine] if o.epilogue == "none" else "cublasLtMatmul" for o in options)
+    title = f"Speedup over {' and '.join(dict.fromkeys(names))}"
     return by_size(results, view, title, unit, lambda s: (s.speedup, s.noise), [])

@@ -47,6 +47,7 @@ def problem_arguments(run: list[Result], file: str) -> list[str]:
         "--transa": distinct(o.transposes[:1] for o in options),
         "--transb": distinct(o.transposes[1:] for o in options),
         "--batch": distinct(o.batch for o in options if o.routine == "batched"),
+        "--epilogue": distinct(o.epilogue for o in options),
     }
     single = distinct((o.routine, o.layout, o.incx, o.incy) for o in options)
     grid = len(sizes)
@@ -61,7 +62,7 @@ def problem_arguments(run: list[Result], file: str) -> list[str]:
         return ["--shapes", file]
     words, first = ["--sizes", ",".join(sizes)], options[0]
     for flag, values in lists.items():
-        words += [flag, ",".join(values)] * (values not in ([], ["N"]))
+        words += [flag, ",".join(values)] * (values not in ([], ["N"], ["none"]))
     words += ["--routine", "sgemv"] * (first.routine == "sgemv")
     # The default layout depends on whether files are named.
     words += ["--layout", first.layout] * bool(first.layout)

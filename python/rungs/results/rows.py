@@ -15,6 +15,7 @@ from rungs.results.table import MAX_MAGNITUDE, Record, decimal_mark, read_record
 REQUIRED = {"gpu", "kernel", "math", "m", "n", "k", "outcome", "tflops", "speedup"}
 FIGURES = ("tflops", "speedup", "rms_error")
 OUTCOMES = ("ok", "wrong", "failed", "unsupported", "skipped")
+EPILOGUES = ("none", "default", "relu", "gelu", "bias", "relu-bias", "gelu-bias")
 ROUTINES = ("sgemm", "batched", "sgemv")
 # The largest values that the benchmark can write.
 MAX_DIMENSION, MAX_BATCH, MAX_INCREMENT, MAX_CALLS = 2 * 10**9, 10**8, 10**6, 10**18
@@ -38,14 +39,17 @@ class CallOptions(NamedTuple):
     batch: int
     incx: int
     incy: int
+    epilogue: str = "none"
 
     @property
     def extras(self) -> list[str]:
         """Labels for whatever differs from a plain SGEMM."""
+        epilogue = [f"{self.epilogue} epilogue"] * (self.epilogue != "none")
         if self.routine == "batched":
-            return [f"batch of {self.batch}"]
+            return [f"batch of {self.batch}", *epilogue]
         increments = (("incx", self.incx), ("incy", self.incy))
-        return ["sgemv"] * (self.routine == "sgemv") + [f"{n} {i}" for n, i in increments if i != 1]
+        steps = [f"{name} {step}" for name, step in increments if step != 1]
+        return ["sgemv"] * (self.routine == "sgemv") + steps + epilogue
 
     @property
     def conditions(self) -> tuple[str, ...]:
@@ -252,8 +256,11 @@ def read_call_options(record: Record) -> CallOptions:
         raise record.refuse("batch", f"1 for {routine}")
     transposes = record.text("transa") + record.text("transb") * (routine != "sgemv")
     incx, incy = (read_increment(record, column) for column in ("incx", "incy"))
+    epilogue = record.text("epilogue").lower() or "none"
+    if epilogue not in EPILOGUES:
+        raise record.refuse("epilogue", f"one of {', '.join(EPILOGUES)}")
     return CallOptions(
-        routine, record.text("layout").lower(), transposes.upper(), batch, incx, incy
+        routine, record.text("layout").lower(), transposes.upper(), batch, incx, incy, epilogue
     )
 
 

@@ -40,6 +40,9 @@ static void test_examples(void) {
     const problem sixth = problem_at(&chosen, 5);
     EXPECT(strcmp(problem_title(&sixth).text, "6x6x6 col NN") == 0, problem_title(&sixth).text);
 
+    EXPECT(parse("--sizes 5,6 --epilogue none,GELU-bias") && problem_count(&chosen) == 4 &&
+               problem_at(&chosen, 3).epilogue == EPILOGUE_GELU_BIAS && chosen.kernels != NULL,
+           why.text);
     EXPECT(parse("--load Sustained") && chosen.sustained && chosen.warm_cache, why.text);
     EXPECT(parse("host-time") && problem_count(&chosen) == 200 && chosen.kernels != NULL, why.text);
     EXPECT(parse("accuracy") && problem_count(&chosen) == 10 * (DISTRIBUTIONS - 2), why.text);
@@ -77,6 +80,10 @@ static void test_examples(void) {
         {"check --sizes 5", "--sizes does not apply to check"},
         {"--routine dgemm", "sgemm, batched or sgemv"},
         {"--batch 1,024", "--batch is \"1,024\""},
+        {"--epilogue tanh", "\"tanh\" is not one of none, default, relu"},
+        {"--epilogue bias --routine sgemv", "--epilogue does not apply to sgemv"},
+        {"--epilogue bias a.so", "--epilogue does not apply to a file of your own"},
+        {"--epilogue bias host-time", "--epilogue does not apply to host-time"},
         {"--batch 0", "from 1 to"},
         {"--batch 4,", "between commas"},
         {"--batch 4x", "between commas"},

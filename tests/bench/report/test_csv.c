@@ -68,20 +68,21 @@ static void test_settings_stay_text(void) {
     FILE *out = fmemopen(got, sizeof got, "w");
     csv_result(out, &run, &(row){&who, .verdict.outcome = OUTCOME_SKIPPED});
     fclose(out);
-    EXPECT_TEXT(got, ",sm_80,sm_90,\"shared=99,sms=2\",'=mine.txt,3,\"A=(1,2)\",squares\n");
+    EXPECT_TEXT(got, ",sm_80,sm_90,\"shared=99,sms=2\",'=mine.txt,3,\"A=(1,2)\",squares,none\n");
 }
 
 int main(void) {
     test_settings_stay_text();
     test_only_results_are_recognised();
     test_headers_from_spreadsheets();
-    expect_problem((problem){{2, 3, 4}, .calls = 1}, ",sgemm,1,1,1,1\n");
+    expect_problem((problem){{2, 3, 4}, .calls = 1, .epilogue = EPILOGUE_RELU_BIAS},
+                   ",sgemm,1,1,1,1,relu-bias\n");
     expect_problem(
         (problem){{2, 3, 4}, .routine = ROUTINE_BATCHED, .batch = 9, .calls = 5000000000},
-        ",batched,9,1,1,5000000000\n");
+        ",batched,9,1,1,5000000000,none\n");
     expect_problem(
         (problem){{2, 1, 4}, .routine = ROUTINE_SGEMV, .incx = -2, .incy = 3, .calls = 1},
-        ",sgemv,1,-2,3,1\n");
+        ",sgemv,1,-2,3,1,none\n");
     const problem many = {{2000, 3000, 4000}, .routine = ROUTINE_BATCHED, .batch = 1000000000};
     EXPECT(fabs(tflops(&many, 1e6) / 4.8e7 - 1) < 1e-12, "the whole batch counts");
     expect_cell("", "");

@@ -201,6 +201,45 @@ static void test_share_recomputed(void) {
     EXPECT(fabs(verdicts[0].found.recomputed - 7.0 / 315) < 1e-15, "of the whole batch");
 }
 
+/* The baseline, on operands that are not quite the problem's. */
+static call_status run_with_other_epilogue(const candidate *self, const gpu *on,
+                                           const device_operands *d) {
+    device_operands other = *d;
+    other.algorithms = &(lt_algorithms){0};
+    const epilogue_kind kind = d->problem.epilogue;
+    matrix *bias = &other.epilogue_inputs[INPUT_BIAS];
+    if (strcmp(self->name, "no bias") == 0)
+        other.problem.epilogue = kind - EPILOGUE_BIAS + EPILOGUE_DEFAULT;
+    if (strcmp(self->name, "no activation") == 0) other.problem.epilogue = EPILOGUE_BIAS;
+    if (strcmp(self->name, "ReLU for GELU") == 0) other.problem.epilogue = EPILOGUE_RELU_BIAS;
+    if (strcmp(self->name, "one bias") == 0) bias->stored.stride = 0;
+    if (strcmp(self->name, "in place") == 0)
+        other.matrices[MATRIX_C] = d->epilogue_inputs[INPUT_OLD_C];
+    return baseline.run(self, on, &other);
+}
+
+static void test_epilogues(void) {
+    static const char *const flaws[][2] = {{"no bias", "exact integers"},
+                                           {"no activation", "exact integers"},
+                                           {"ReLU for GELU", "random input"},
+                                           {"one bias", "the first, D[1]("},
+                                           {"in place", "wrote to C"}};
+    problem p = batched;
+    p.beta = 0.3f;
+    p.epilogue = EPILOGUE_GELU_BIAS;
+    for (int i = 0; i < COUNT_OF(flaws); i++) {
+        const candidate two[] = {{flaws[i][0], "", "fp32", run_with_other_epilogue}, baseline};
+        verdict verdicts[2];
+        p.row_major = i % 2;
+        device_operands d = must_create(&p);
+        verify(&g, &d, two, 2, verdicts);
+        device_operands_destroy(&d);
+        EXPECT(verdicts[0].outcome == OUTCOME_WRONG, flaws[i][0]);
+        EXPECT_TEXT(verdicts[0].detail.text, flaws[i][1]);
+        EXPECT(verdicts[1].outcome == OUTCOME_OK, verdicts[1].detail.text);
+    }
+}
+
 /* Its 2^64 floats would be 0 in 64 bits. */
 static void test_batch_too_large_to_count(void) {
     const problem p = {
@@ -239,6 +278,7 @@ int main(void) {
     test_reported_error(5);
     test_findings();
     test_share_recomputed();
+    test_epilogues();
     test_batch_too_large_to_count();
     gpu_close(&g);
     return conclude();

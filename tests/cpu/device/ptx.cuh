@@ -18,6 +18,11 @@ inline const float *opaque(const float *pointer) {
     return pointer;
 }
 
+template <typename T>
+T *in_global_memory(T *pointer) {
+    return pointer;
+}
+
 inline float load_with_l2_prefetch(const float *from) {
     return *from;
 }

@@ -7,7 +7,10 @@
 #include "cost/terms.h"
 #include "cost/tiles.h"
 #include "exact_products.h"
+#include "example.h"
 #include "forced_plan.h"
+#include "pair_arrays.h"
+#include "pair_epilogue.h"
 #include "shaped/fused_split/plans.h"
 #include "shaped/matrix_vector/plans.h"
 #include "shaped/medium_k/plans.h"
@@ -45,7 +48,56 @@ static void reverse_batch(rungs_problem *p) {
     p->stride_c *= -1;
 }
 
+static void launch_plan(const rungs_kernel *kernel, rungs_problem given) {
+    const size_t bytes =
+        kernel->workspace_bytes != NULL ? kernel->workspace_bytes(&given, &card) : 0;
+    if (bytes > 0) {
+        MUST(cudaMalloc(&given.workspace, bytes));
+        MUST(cudaMemsetAsync(given.workspace, 0xff, bytes, NULL)); /* NaNs */
+    }
+    MUST(kernel->launch(&given, &card, NULL));
+    MUST(cudaStreamSynchronize(NULL));
+    MUST(cudaFree(given.workspace));
+}
+
+typedef bool trial(const rungs_kernel *kernel, const product_pair *pair, rungs_plan plan,
+                   const host_matrix *want);
+
+static bool is_right_when_strided(const rungs_kernel *kernel, const product_pair *pair,
+                                  rungs_plan plan, const host_matrix *want) {
+    rungs_problem given = problem_for_launcher(pair, plan);
+    if (pair->problem.seed % 2) reverse_batch(&given);
+    launch_plan(kernel, given);
+    return pair_holds(pair, NULL, want);
+}
+
+static bool is_right_with_arrays(const rungs_kernel *kernel, const product_pair *pair,
+                                 rungs_plan plan, const host_matrix *want) {
+    const pair_arrays arrays = arrays_create(pair);
+    rungs_problem given = problem_for_launcher(pair, plan);
+    given.a = given.b = given.c = NULL;
+    given.stride_a = given.stride_b = given.stride_c = 0;
+    given.a_array = (const float *const *)arrays.at[MATRIX_A];
+    given.b_array = (const float *const *)arrays.at[MATRIX_B];
+    given.c_array = arrays.at[MATRIX_C];
+    launch_plan(kernel, given);
+    arrays_destroy(&arrays);
+    return pair_holds(pair, NULL, want);
+}
+
+static bool is_right_with_epilogue(const rungs_kernel *kernel, const product_pair *pair,
+                                   rungs_plan plan, const host_matrix *want) {
+    const pair_epilogue e = epilogue_create(pair, EPILOGUE_BIAS + pair->problem.seed % 3, APART);
+    launch_plan(kernel, with_epilogue(problem_for_launcher(pair, plan), &e));
+    const bool holds = epilogue_holds(pair, &e, NULL, want);
+    epilogue_destroy(&e);
+    return holds;
+}
+
+/* A real GPU runs each plan in every form. The emulator is slow, so there the forms take turns. */
 static void try_plan(const char *name, const problem *p, rungs_plan plan) {
+    static trial *const forms[] = {is_right_when_strided, is_right_with_epilogue,
+                                   is_right_with_arrays};
     const rungs_kernel *kernel = NULL;
     MUST(rungs_find_kernel(name, &kernel));
     if (rungs_missing(kernel, &card) != NULL) {
@@ -54,23 +106,17 @@ static void try_plan(const char *name, const problem *p, rungs_plan plan) {
     }
     tried++;
     const product_pair pair = pair_create(p, draw_integer);
-    rungs_problem given = problem_for_launcher(&pair, plan);
-    if (p->seed % 2) reverse_batch(&given);
-    const size_t bytes =
-        kernel->workspace_bytes != NULL ? kernel->workspace_bytes(&given, &card) : 0;
-    if (bytes > 0) {
-        MUST(cudaMalloc(&given.workspace, bytes));
-        MUST(cudaMemsetAsync(given.workspace, 0xff, bytes, NULL)); /* NaNs */
-    }
-    MUST(kernel->launch(&given, &card, NULL));
-
-    message about;
-    explain(&about, "%s, variant %d, %d slices, cluster of %d, %s", name, plan.variant, plan.slices,
-            plan.cluster, problem_flags(p).text);
     const host_matrix want = pair_answer(&pair);
-    EXPECT(pair_holds(&pair, NULL, &want), about.text);
+    const int count = rungs_takes_arrays(kernel) ? 3 : 2;
+    for (int form = 0; form < count; form++) {
+        if (gpu_is_emulated() && form != (int)(scramble(tried) % count)) continue;
+        const message about =
+            message_of("%s, form %d, variant %d, %d slices, cluster of %d, %s", name, form,
+                       plan.variant, plan.slices, plan.cluster, problem_flags(p).text);
+        pair_upload(&pair);
+        EXPECT(forms[form](kernel, &pair, plan, &want), about.text);
+    }
     free(want.at);
-    MUST(cudaFree(given.workspace));
     pair_destroy(&pair);
 }
 
