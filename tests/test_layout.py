@@ -15,9 +15,9 @@ ORDERS = {
                   shaped/common shaped/* api""",
     "bench": """plugin core shapes options gpu verify timing report sweep
                 calibration diagnosis ptx ptx/parser ptx/engine ptx/runtime user commands""",
-    "drop_in": "core cublas",
+    "drop_in": "core cublas cublaslt",
     "python/rungs": """paths.py binding __init__.py command.py compiler results ladder_figures
-                       plots reports .""",
+                       plots reports programs .""",
 }
 # All that one tree may use of another, as pairs of patterns.
 ACROSS_TREES = [

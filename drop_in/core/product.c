@@ -23,8 +23,22 @@ static strided_matrices vector(const void *first, int64_t length, int64_t increm
     return (strided_matrices){first, 1, length, step, 1};
 }
 
+static bool reads_c_apart(const product *p) {
+    return p->epilogue.c != NULL && p->epilogue.c != p->c && *(const float *)p->beta != 0.0f;
+}
+
+static bool output_overlaps_epilogue(const product *p, strided_matrices d) {
+    const rungs_epilogue *e = &p->epilogue;
+    if (e->bias != NULL &&
+        may_overlap(d, matrices(p, e->bias, RUNGS_OP_N, p->m, 1, 0, e->stride_bias)))
+        return true;
+    return reads_c_apart(p) &&
+           may_overlap(d, matrices(p, e->c, RUNGS_OP_N, p->m, p->n, e->ldc, e->stride_c));
+}
+
 /* Such a call is undefined, but cuBLAS often gets it right, and programs rely on that. */
 static bool output_overlaps_input(const product *p) {
+    if (p->has_arrays) return p->c == p->a || p->c == p->b; /* the host cannot read the pointers */
     if (p->is_sgemv) {
         const bool is_plain = p->transa == RUNGS_OP_N;
         const strided_matrices y = vector(p->c, is_plain ? p->m : p->n, p->ldc);
@@ -33,7 +47,8 @@ static bool output_overlaps_input(const product *p) {
     }
     const strided_matrices c = matrices(p, p->c, RUNGS_OP_N, p->m, p->n, p->ldc, p->stride_c);
     return may_overlap(c, matrices(p, p->a, p->transa, p->m, p->k, p->lda, p->stride_a)) ||
-           may_overlap(c, matrices(p, p->b, p->transb, p->k, p->n, p->ldb, p->stride_b));
+           may_overlap(c, matrices(p, p->b, p->transb, p->k, p->n, p->ldb, p->stride_b)) ||
+           output_overlaps_epilogue(p, c);
 }
 
 static dispatch_result refuse_setting(backend *b) {
@@ -54,6 +69,7 @@ static dispatch_result open_rungs(backend *b) {
     if (status == RUNGS_UNSUPPORTED) b->refusal = UNSUITED_GPU;
     if (status == RUNGS_NO_GPU) b->refusal = CANNOT_RUN;
     if (b->refusal != TAKEN) return b->refusal;
+    b->has_fast_fp64 = status == RUNGS_SUCCESS && rungs_check_math("fp64-sum") == RUNGS_SUCCESS;
     if (status != RUNGS_SUCCESS || rungs_create(&b->rungs) != RUNGS_SUCCESS) return NOT_LAUNCHED;
     rungs_set_math(b->rungs, current_settings()->math);
     return TAKEN;
@@ -71,6 +87,8 @@ static rungs_status expect_speedup(rungs_handle rungs, const product *p, double 
 }
 
 static dispatch_result check_lead(backend *b, const product *call) {
+    /* The FP32 kernels read an array's matrices a float at a time, which no tuning has measured. */
+    if (call->has_arrays && !b->has_fast_fp64) return NO_LEAD;
     double speedup = 0;
     const rungs_status status = expect_speedup(b->rungs, call, &speedup);
     if (status == RUNGS_SUCCESS) return speedup >= RUNGS_LEAST_EXPECTED_SPEEDUP ? TAKEN : NO_LEAD;
@@ -85,9 +103,14 @@ static rungs_status multiply(rungs_handle rungs, const product *p) {
     if (p->is_sgemv)
         return rungs_sgemv(rungs, RUNGS_COL_MAJOR, p->transa, p->m, p->n, alpha, p->a, p->lda, p->b,
                            p->ldb, beta, p->c, p->ldc);
-    return rungs_sgemm_strided_batched(rungs, RUNGS_COL_MAJOR, p->transa, p->transb, p->m, p->n,
-                                       p->k, alpha, p->a, p->lda, p->stride_a, p->b, p->ldb,
-                                       p->stride_b, beta, p->c, p->ldc, p->stride_c, p->batch);
+    if (p->has_arrays)
+        return rungs_sgemm_batched(rungs, RUNGS_COL_MAJOR, p->transa, p->transb, p->m, p->n, p->k,
+                                   alpha, (const float *const *)p->a, p->lda,
+                                   (const float *const *)p->b, p->ldb, beta, (float *const *)p->c,
+                                   p->ldc, p->batch);
+    return rungs_sgemm_with_epilogue(rungs, RUNGS_COL_MAJOR, p->transa, p->transb, p->m, p->n, p->k,
+                                     alpha, p->a, p->lda, p->stride_a, p->b, p->ldb, p->stride_b,
+                                     beta, p->c, p->ldc, p->stride_c, p->batch, &p->epilogue);
 }
 
 static dispatch_result take(backend *b, const product *call, cudaStream_t stream) {
@@ -102,8 +125,9 @@ static dispatch_result take(backend *b, const product *call, cudaStream_t stream
         return needed == RUNGS_MATH_FAST ? TAKEN_WITH_FAST_MATH : TAKEN;
     }
     if (status == RUNGS_BAD_ARGUMENT) return BAD_ARGUMENT; /* cuBLAS has its own status for it */
+    if (status == RUNGS_UNSUPPORTED && call->has_arrays) return TOO_LARGE_FOR_ARRAYS;
     note_error(rungs_last_error());
-    const bool needs_old_c = *(const float *)call->beta != 0.0f;
+    const bool needs_old_c = *(const float *)call->beta != 0.0f && !reads_c_apart(call);
     return needs_old_c && rungs_may_have_written(b->rungs) ? FAILED : NOT_LAUNCHED;
 }
 

@@ -7,7 +7,7 @@
 #include "core/report.h"
 #include "rungs.h"
 
-/* A column-major, strided-batched product, whose arguments have not been checked. */
+/* A column-major batch of products, whose arguments have not been checked. */
 typedef struct product {
     rungs_op transa, transb;
     int64_t m, n, k;
@@ -21,7 +21,9 @@ typedef struct product {
     int64_t batch, stride_a, stride_b, stride_c;
     bool is_sgemv; /* then A is m x n, k is 1, b and c are x and y, and ldb and ldc their steps */
     bool has_other_type, has_other_compute_type, has_other_algorithm; /* than cublasSgemm's */
-    bool allows_tf32; /* by its compute type, which then does not count as another */
+    bool allows_tf32;        /* by its compute type, which then does not count as another */
+    bool has_arrays;         /* then a, b and c are arrays of pointers, and there are no strides */
+    rungs_epilogue epilogue; /* cuBLASLt's, whose D is `c` above */
 } product;
 
 /* 0 if a size is not positive. */
@@ -32,6 +34,7 @@ typedef struct backend {
     pthread_mutex_t lock; /* for the rest: threads may share a cuBLAS handle, but not one of ours */
     rungs_handle rungs;   /* NULL until the GPU has been found suitable */
     dispatch_result refusal; /* of every product from now on; TAKEN if there is none */
+    bool has_fast_fp64;
 } backend;
 
 /* For FP32 matrices, and scalars in host memory. Queues the product, or says why cuBLAS must. */

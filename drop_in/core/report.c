@@ -26,7 +26,13 @@ static const struct {
     [SCALARS_ON_DEVICE] = {"passed: alpha and beta are in device memory",
                            "Use CUBLAS_POINTER_MODE_HOST."},
     [SM_COUNT_TARGET] = {"passed: the handle has an SM count target",
-                         "Give cublasSetSmCountTarget 0."},
+                         "Give 0 to cublasSetSmCountTarget, or to cuBLASLt's attribute."},
+    [OTHER_EPILOGUE] = {"passed: Rungs lacks this epilogue of cuBLASLt's",
+                        "It has the bias, ReLU and GELU, with no auxiliary output."},
+    [OTHER_ATTRIBUTE] = {"passed: Rungs lacks a layout or an attribute of cuBLASLt's",
+                         "Use strided batches, one order for C and D, and no scale pointers."},
+    [TOO_LARGE_FOR_ARRAYS] = {"passed: m or n is over 262,144, with arrays of pointers",
+                              "Use a strided batch."},
     [NO_PRODUCT] = {"passed: there is nothing to multiply"},
     [BAD_ARGUMENT] = {"passed: an argument is not valid"},
     [OVERLAPPING] = {"passed: C overlaps A or B", "Give the result memory of its own."},
@@ -108,10 +114,7 @@ static void print_result(dispatch_result which, double all_flops) {
 }
 
 static void print_unseen(bool saw_a_call) {
-    fputs(
-        "rungs: it cannot see cuBLASLt, cuDNN, cublasSgemmBatched, cublasHgemm or cublasDgemm. "
-        "PyTorch gives cuBLASLt every linear layer with a bias, unless DISABLE_ADDMM_CUDA_LT=1.\n",
-        stderr);
+    fputs("rungs: it cannot see cuDNN, grouped batches, cublasHgemm or cublasDgemm.\n", stderr);
     if (saw_a_call) return;
     fputs("rungs: nor can it see a program's own kernels, or a cuBLAS that is linked statically or "
           "found with dlsym, as in JAX. If this process only started others, they report for "
@@ -129,7 +132,7 @@ static void print_report(void) {
     /* Every child inherits LD_PRELOAD, so one that has nothing to do with cuBLAS keeps quiet. */
     const bool saw_a_call = taken + passed > 0;
     if (!saw_a_call && is_fork) return;
-    const bool has_cublas = saw_a_call || is_cublas_loaded();
+    const bool has_cublas = saw_a_call || is_loaded(&CUBLAS) || is_loaded(&CUBLASLT);
     if (!(has_cublas || is_first_process()) || !current_settings()->reports) return;
     if (!has_cublas) {
         fprintf(stderr,

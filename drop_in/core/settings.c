@@ -49,6 +49,11 @@ static void read_environment(void) {
     chosen.shapes = shapes != NULL ? absolute_path(shapes) : NULL;
 }
 
+bool may_use_tf32(bool is_asked) {
+    const settings *given = current_settings();
+    return !given->forbids_tf32 && (is_asked || given->forces_tf32);
+}
+
 bool is_first_process(void) {
     char id[32];
     snprintf(id, sizeof id, "%ld", (long)getpid());

@@ -17,5 +17,8 @@ typedef struct settings {
  * means nothing gets a warning, and the default. */
 const settings *current_settings(void);
 
+/* Whether cuBLAS may, once NVIDIA_TF32_OVERRIDE has had its say over what the program asked. */
+bool may_use_tf32(bool is_asked);
+
 /* Whether `rungs run` started this very process. */
 bool is_first_process(void);

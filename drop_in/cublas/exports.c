@@ -20,6 +20,9 @@
 #define GEMM_ARGUMENTS OP(transa), OP(transb), m, n, k, alpha, A, lda, B, ldb, beta, C, ldc
 #define GEMV_ARGUMENTS OP(trans), RUNGS_OP_N, m, n, 1, alpha, A, lda, x, incx, beta, y, incy
 #define BATCH_ARGUMENTS batchCount, strideA, strideB, strideC
+#define ARRAY_ARGUMENTS                                                                            \
+    OP(transa), OP(transb), m, n, k, alpha, (const void *)Aarray, lda, (const void *)Barray, ldb,  \
+        beta, (void *)Carray, ldc, batchCount, .has_arrays = true
 #define TYPES .has_other_type = Atype != CUDA_R_32F || Btype != CUDA_R_32F || Ctype != CUDA_R_32F
 /* DEFAULT_TENSOR_OP only allows lower precision, which cuBLAS does not use for FP32 on Hopper. */
 #define METHOD                                                                                     \
@@ -96,6 +99,30 @@ BOTH_FORMS(GEMM_EX, cublasGemmEx)
                       strideB, beta, C, Ctype, ldc, strideC, batchCount, computeType, algo);       \
     }
 BOTH_FORMS(GEMM_BATCHED_EX, cublasGemmStridedBatchedEx)
+
+#define SGEMM_OF_ARRAYS(name, size)                                                                \
+    cublasStatus_t name(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, \
+                        size m, size n, size k, const float *alpha, const float *const Aarray[],   \
+                        size lda, const float *const Barray[], size ldb, const float *beta,        \
+                        float *const Carray[], size ldc, size batchCount) {                        \
+        const product call = {ARRAY_ARGUMENTS};                                                    \
+        SERVE_OR_PASS(name, transa, transb, m, n, k, alpha, Aarray, lda, Barray, ldb, beta,        \
+                      Carray, ldc, batchCount);                                                    \
+    }
+BOTH_FORMS(SGEMM_OF_ARRAYS, cublasSgemmBatched)
+
+#define GEMM_OF_ARRAYS_EX(name, size)                                                              \
+    cublasStatus_t name(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb, \
+                        size m, size n, size k, const void *alpha, const void *const Aarray[],     \
+                        cudaDataType Atype, size lda, const void *const Barray[],                  \
+                        cudaDataType Btype, size ldb, const void *beta, void *const Carray[],      \
+                        cudaDataType Ctype, size ldc, size batchCount,                             \
+                        cublasComputeType_t computeType, cublasGemmAlgo_t algo) {                  \
+        const product call = {ARRAY_ARGUMENTS, TYPES, METHOD};                                     \
+        SERVE_OR_PASS(name, transa, transb, m, n, k, alpha, Aarray, Atype, lda, Barray, Btype,     \
+                      ldb, beta, Carray, Ctype, ldc, batchCount, computeType, algo);               \
+    }
+BOTH_FORMS(GEMM_OF_ARRAYS_EX, cublasGemmBatchedEx)
 
 /* The state is freed first, since another thread's next handle may get the same address. cuBLAS
  * crashes on a handle from before cudaDeviceReset, so that one is skipped, which leaks only a

@@ -34,9 +34,13 @@ static handle_state *add_state(cublasHandle_t handle, const original *cublas) {
     return added;
 }
 
+void forget_handle(cublasHandle_t handle) {
+    handle_state *state = known_state(handle);
+    if (state != NULL) destroy_state(state);
+}
+
 bool register_handle(cublasHandle_t handle, const original *cublas) {
-    handle_state *stale = known_state(handle); /* if a cublasDestroy bypassed the drop-in */
-    if (stale != NULL) destroy_state(stale);
+    forget_handle(handle); /* if a cublasDestroy bypassed the drop-in */
     return add_state(handle, cublas) != NULL;
 }
 

@@ -1,4 +1,5 @@
-/* What the drop-in keeps beside each of the program's cuBLAS handles. */
+/* What the drop-in keeps beside each of the program's handles. cuBLASLt's are among them, since a
+ * cuBLAS handle may serve as one. */
 #pragma once
 #include "api/cuda_context.h"
 #include "core/product.h"
@@ -22,6 +23,12 @@ handle_state *state_of(cublasHandle_t handle, const void *caller);
 
 /* Waits for the products that are using its workspaces, and frees those too. */
 void destroy_state(handle_state *state);
+
+/* The same, if the handle has a state. */
+void forget_handle(cublasHandle_t handle);
+
+/* Counts and lists the call. If Rungs took it, this is true, and sets *status to what to return. */
+bool conclude_call(const product *call, dispatch_result result, cublasStatus_t *status);
 
 /* Runs the product on Rungs, and sets *status to what to return. False if cuBLAS must do it. */
 bool serve(handle_state *state, const product *call, cublasStatus_t *status);

@@ -14,6 +14,8 @@
     X(cublasSgemm_v2) X(cublasSgemm_v2_64) \
     X(cublasSgemv_v2) X(cublasSgemv_v2_64) \
     X(cublasSgemmStridedBatched) X(cublasSgemmStridedBatched_64) \
+    X(cublasSgemmBatched) X(cublasSgemmBatched_64) \
+    X(cublasGemmBatchedEx) X(cublasGemmBatchedEx_64) \
     X(cublasSgemmEx) X(cublasSgemmEx_64) \
     X(cublasGemmEx) X(cublasGemmEx_64) \
     X(cublasGemmStridedBatchedEx) X(cublasGemmStridedBatchedEx_64)
@@ -26,5 +28,5 @@ typedef struct original {
 #undef POINTER_TO
 } original;
 
-/* The functions of the copy that find_cublas gives. */
+/* The functions of the copy that find_library gives. */
 original find_original(const void *caller, int major);

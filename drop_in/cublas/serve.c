@@ -14,8 +14,7 @@ enum {
 static dispatch_result check_math(const product *call, int mode) {
     const bool is_tf32 = mode == CUBLAS_TF32_TENSOR_OP_MATH;
     if (mode != CUBLAS_DEFAULT_MATH && !is_tf32) return OTHER_MATH;
-    if (current_settings()->forbids_tf32) return TAKEN;
-    return is_tf32 || call->allows_tf32 || current_settings()->forces_tf32 ? ALLOWS_TF32 : TAKEN;
+    return may_use_tf32(is_tf32 || call->allows_tf32) ? ALLOWS_TF32 : TAKEN;
 }
 
 /* Reading scalars from the device would make the host wait, and would fix their values in a graph.
@@ -47,11 +46,14 @@ static dispatch_result dispatch(handle_state *state, const product *call) {
     return by_handle == TAKEN ? try_product(&state->backend, call, stream) : by_handle;
 }
 
-bool serve(handle_state *state, const product *call, cublasStatus_t *status) {
-    const dispatch_result result = dispatch(state, call);
+bool conclude_call(const product *call, dispatch_result result, cublasStatus_t *status) {
     const bool multiplies = result != BAD_ARGUMENT && result != NO_PRODUCT;
     count_call(result, multiplies ? flops_of(call) : 0);
     if (multiplies && !call->has_other_type) list_shape(call);
     *status = result == FAILED ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
     return result <= FAILED;
+}
+
+bool serve(handle_state *state, const product *call, cublasStatus_t *status) {
+    return conclude_call(call, dispatch(state, call), status);
 }

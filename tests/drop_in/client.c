@@ -26,6 +26,26 @@ static void every_form(void) {
     }
 }
 
+/* 24 calls, and one more whose C is its A. */
+static void arrays_of_pointers(void) {
+    uint64_t state = 3;
+    for (int i = 0; i < 24; i++) {
+        const example e = example_of(exact_column_major(random_batched(&state, 30, 6)));
+        const pair_arrays arrays = arrays_create(&e.pair);
+        expect_right(&e, (form){i % 2 ? GEMM_EX : PLAIN, .is_64 = i / 2 % 2, .arrays = &arrays});
+        arrays_destroy(&arrays);
+        example_destroy(&e);
+    }
+    const example e =
+        example_of((problem){{4, 4, 4}, .alpha = 1, .routine = ROUTINE_BATCHED, .batch = 2});
+    const pair_arrays arrays = arrays_create(&e.pair),
+                      in_place = {{arrays.at[0], arrays.at[1], arrays.at[0]}};
+    MUST(pair_multiply_by_cublas(&e.pair, handle, (form){.arrays = &in_place}));
+    MUST(cudaStreamSynchronize(stream));
+    arrays_destroy(&arrays);
+    example_destroy(&e);
+}
+
 static void every_form_pedantic(void) {
     MUST(cublasSetMathMode(handle, CUBLAS_PEDANTIC_MATH));
     every_form();
@@ -245,11 +265,17 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"forms", every_form},    {"pedantic", every_form_pedantic},
-                     {"settings", settings},   {"statuses", statuses},
-                     {"streams", two_streams}, {"graphs", graphs},
-                     {"full", full_gpu},       {"refusals", refusals},
-                     {"overlaps", overlaps},   {"reset", reset}};
+    } scenarios[] = {{"forms", every_form},
+                     {"pedantic", every_form_pedantic},
+                     {"settings", settings},
+                     {"statuses", statuses},
+                     {"streams", two_streams},
+                     {"graphs", graphs},
+                     {"full", full_gpu},
+                     {"refusals", refusals},
+                     {"overlaps", overlaps},
+                     {"reset", reset},
+                     {"arrays", arrays_of_pointers}};
     MUST(cublasCreate(&handle));
     MUST(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     MUST(cublasSetStream(handle, stream));

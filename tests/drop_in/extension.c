@@ -1,4 +1,5 @@
 /* Like an extension of Python's: a library that brings a cuBLAS of its own. */
+#include <cublasLt.h>
 #include <cublas_v2.h>
 
 int multiply(cublasHandle_t handle) {
@@ -20,7 +21,16 @@ cublasHandle_t create(void) {
     return handle;
 }
 
-/* These two end in a jump to cuBLAS, which leaves no trace of them on the stack. */
+int lt_multiply(void) {
+    return cublasLtMatmul(NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+                          NULL, NULL, 0, NULL);
+}
+
+/* These end in a jump to cuBLAS, which leaves no trace of them on the stack. */
+
+int lt_destroy_by_jump(cublasLtHandle_t handle) {
+    return cublasLtDestroy(handle);
+}
 
 int create_by_jump(cublasHandle_t *handle) {
     return cublasCreate(handle);

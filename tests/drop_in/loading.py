@@ -33,7 +33,7 @@ class Loading(WithDropIn):
         library = BUILD / "librungs_cublas.so"
         listing = self.execute("nm", "-D", "--defined-only", library).stdout
         names = re.findall(r" [^A] (\S+)", listing)  # A is for the name of a version
-        self.assertEqual(len(names), 16)
+        self.assertEqual(len(names), 26)
         for name in names:
             self.assertRegex(name, r"^cublas[A-Z]")
         needed = re.findall(r"NEEDED +(\S+)", self.execute("objdump", "-p", library).stdout)
@@ -65,6 +65,18 @@ print(extension(122)(8), extension(131)(16))"""
         alone = self.execute(sys.executable, "-c", PRELUDE + code)
         self.assertEqual([self.python(code).stdout, alone.stdout], ["121 131\n"] * 2)
 
+    def test_each_caller_reaches_its_own_cublaslt(self):
+        code = """loaded = [library(mark) for mark in (121, 122, 131)]
+print(*(one.lt_multiply() for one in loaded), loaded[2].lt_destroy_by_jump(None))"""
+        done = self.python(code, RUNGS_REPORT="1")
+        self.assertEqual(done.stdout, "121 122 131 131\n")
+        self.assertIn("rungs: took 0 calls, and passed 3 to cuBLAS\n", done.stderr)
+
+    def test_what_cublas_asks_of_cublaslt_is_not_counted(self):
+        done = self.python("print(library(122).cublasSscal_v2(8))", RUNGS_REPORT="1")
+        self.assertEqual(done.stdout, "122\n")
+        self.assertIn("rungs: took 0 calls, and passed 0 to cuBLAS\n", done.stderr)
+
     def test_a_null_handle_is_left_to_cublas(self):
         done = self.python("print(extension(121)(None))", RUNGS_REPORT="1")
         self.assertEqual(done.stdout, "121\n")
@@ -79,7 +91,7 @@ print(extension(122)(8), extension(131)(16))"""
         self.assertEqual(self.python("", RUNGS_REPORT="1").stderr, "")
         unused = self.python("extension(121)", RUNGS_REPORT="1")
         self.assertIn("rungs: took 0 calls, and passed 0 to cuBLAS\n", unused.stderr)
-        self.assertRegex(unused.stderr, "(?s)cannot see cuBLASLt.*linked statically")
+        self.assertRegex(unused.stderr, "(?s)cannot see cuDNN.*linked statically")
 
     def test_a_child_does_not_repeat_the_report(self):
         done = self.python(f"{ONE_CALL}\nif os.fork(): os.wait()", RUNGS_REPORT="1")

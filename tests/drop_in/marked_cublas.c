@@ -1,6 +1,7 @@
 /* A cuBLAS whose products and cublasDestroy return MARK, so that a test can tell which copy was
  * reached. Its major version is MARK / 10. Its math is pedantic, so that the drop-in passes every
  * call, with a GPU or without. */
+#include <cublasLt.h>
 #include <cublas_v2.h>
 
 #ifndef MARK
@@ -46,6 +47,12 @@ cublasStatus_t cublasSgemv(cublasHandle_t handle, cublasOperation_t trans, int m
                            const float *alpha, const float *A, int lda, const float *x, int incx,
                            const float *beta, float *y, int incy) {
     return (cublasStatus_t)MARK; /* NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange) */
+}
+
+/* The real cuBLAS calls cuBLASLt too. */
+cublasStatus_t cublasSscal(cublasHandle_t handle, int n, const float *alpha, float *x, int incx) {
+    return cublasLtMatmul(NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+                          NULL, NULL, 0, NULL);
 }
 
 /* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */

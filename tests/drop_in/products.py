@@ -19,6 +19,7 @@ BENCH = BUILD / ("sgemm-bench" if ON_GPU else "tests/sgemm-bench-cpu")
 CUBLAS_ALONE = BUILD / ("tests/client_gpu" if ON_GPU else "tests/client_cpu")
 # The emulated GPU is part of the program, so there the drop-in must be too.
 CLIENT = CUBLAS_ALONE if ON_GPU else BUILD / "tests/client_cpu_with_drop_in"
+LT_ALONE, LT_CLIENT = (path.with_name(f"lt_{path.name}") for path in (CUBLAS_ALONE, CLIENT))
 
 TAKEN = "taken, with FP32 or FP64 accumulators"
 SPLIT = "taken, with fast math"
@@ -120,6 +121,10 @@ class Products(WithDropIn):
     def test_passes_only_a_real_overlap(self):
         self.assertEqual(self.tally("overlaps"), {OVERLAPS: 6, TAKEN: 5})
 
+    def test_arrays_of_pointers(self):
+        self.assertEqual(self.tally("arrays"), {TAKEN: 24, OVERLAPS: 1})
+        self.assertEqual(self.tally("arrays", NVIDIA_TF32_OVERRIDE="1"), {TF32: 25})
+
     def test_a_handle_is_destroyed_after_a_reset(self):
         self.assertEqual(self.tally("reset", RUNGS_MATH="fast"), {SPLIT: 1})
 
@@ -143,6 +148,33 @@ class Products(WithDropIn):
         report = self.served(CLIENT, "forms", CPU_GPU_MACHINE="no-code").stderr
         self.assertRegex(report, "96 .* passed: this build of Rungs cannot run")
         self.assertNotIn("calibrate", report)
+
+
+@unittest.skipUnless(HAS_KNOWN_LEAD, "this GPU or its code needs a tuning file")
+class CublasLt(WithDropIn):
+    def tally(self, scenario, **environment):
+        return tally(self.served(LT_CLIENT, scenario, **environment).stderr)
+
+    def test_takes_and_lists_every_form(self):
+        self.assertEqual(self.tally("forms", RUNGS_SHAPES="list.csv"), {TAKEN: 96})
+        self.assertEqual(sum(int(row["calls"]) for row in read_rows(self.folder / "list.csv")), 96)
+
+    def test_a_graph_and_a_handle_of_cublas(self):
+        self.assertEqual(self.tally("large", RUNGS_MATH="fast"), {SPLIT: 2})
+        self.assertEqual(self.tally("large", NVIDIA_TF32_OVERRIDE="1"), {TF32: 2})
+
+    def test_passes_an_overlap_with_any_input(self):
+        self.assertEqual(self.tally("overlaps"), {OVERLAPS: 4})
+
+    def test_statuses_and_results_are_those_of_cublaslt(self):
+        alone = self.execute(LT_ALONE, "statuses").stdout.splitlines()
+        done = self.served(LT_CLIENT, "statuses")
+        pairs = zip(done.stdout.splitlines(), alone, strict=True)
+        self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
+        counts = tally(done.stderr)
+        self.assertEqual(sum(counts.values()), 2000)
+        for result in [TAKEN, "not FP32", "nothing to", "not valid", "epilogue", "attribute"]:
+            self.assertGreater(sum(n for text, n in counts.items() if result in text), 50, result)
 
 
 @unittest.skipIf(ON_GPU, "these files are for the emulated Turing")
@@ -173,6 +205,10 @@ class Tunings(WithDropIn):
         done = self.served(CLIENT, "statuses", **self.cublas(lambda _: True))
         self.assertEqual(done.stdout, self.execute(CUBLAS_ALONE, "statuses").stdout)
         self.assertGreater(tally(done.stderr)[TAKEN], 50)
+
+    def test_arrays_are_passed_where_fp64_is_slow(self):
+        counts = self.tally("arrays", **self.cublas(lambda _: True))
+        self.assertEqual(counts, {NO_LEAD: 24, OVERLAPS: 1})
 
     def test_a_bad_file_is_told_once_and_takes_nothing(self):
         for environment, said in [
@@ -235,9 +271,16 @@ class Programs(WithDropIn):
     @unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")
     def test_pytorch(self):
         program = Path(__file__).with_name("pytorch_client.py")
-        done = self.served(sys.executable, program, RUNGS_MATH="fast", DISABLE_ADDMM_CUDA_LT="1")
+        done = self.served(sys.executable, program, RUNGS_MATH="fast")
         counts = tally(done.stderr)
-        self.assertEqual(counts, {SPLIT: 44, TAKEN: 42, OVERLAPS: 1, TF32: 1})
+        self.assertEqual(counts, {SPLIT: 46, TAKEN: 42, OVERLAPS: 1, TF32: 1})
+
+    @unittest.skipUnless(importlib.util.find_spec("cupy"), "needs CuPy")
+    def test_a_broadcast_stack_of_cupy(self):
+        program = """import cupy
+a, b = (cupy.random.randn(*shape, dtype="f") for shape in [(5, 1, 70, 90), (1, 6, 90, 33)])
+assert abs(a @ b - a.astype("d") @ b.astype("d")).max() < 1e-4"""
+        self.assertEqual(tally(self.served(sys.executable, "-c", program).stderr)[TAKEN], 1)
 
     @unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")
     def test_cusolver(self):

@@ -31,6 +31,9 @@ exact = a.double() @ b.double()
 
 expect_close(a @ b, exact)
 expect_close(torch.nn.functional.linear(a, b.T, b[0]), exact + b[0])
+expect_close(torch._addmm_activation(b[0], a, b), (exact + b[0]).relu())
+gelu = torch.nn.functional.gelu(exact / 64 + b[0], approximate="tanh")
+expect_close(torch._addmm_activation(b[0], a / 64, b, use_gelu=True), gelu)
 expect_close(a @ b[0], a.double() @ b[0].double())
 expect_close(x @ y, x.double() @ y.double())
 with torch.cuda.stream(torch.cuda.Stream()):

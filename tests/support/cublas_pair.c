@@ -32,6 +32,17 @@ cublasStatus_t pair_multiply_by_cublas(const product_pair *pair, cublasHandle_t 
 
     if (p->routine == ROUTINE_SGEMV)
         return CALL(cublasSgemv, transa, rows, cols, alpha, a, lda, b, p->incx, beta, c, p->incy);
+    float **const *arrays = how.arrays != NULL ? how.arrays->at : NULL;
+    if (arrays != NULL && how.kind == PLAIN)
+        return CALL(cublasSgemmBatched, transa, transb, m, n, k, alpha,
+                    (const float *const *)arrays[MATRIX_A], lda,
+                    (const float *const *)arrays[MATRIX_B], ldb, beta, arrays[MATRIX_C], ldc,
+                    p->batch);
+    if (arrays != NULL)
+        return CALL(cublasGemmBatchedEx, transa, transb, m, n, k, alpha,
+                    (const void *const *)arrays[MATRIX_A], type, lda,
+                    (const void *const *)arrays[MATRIX_B], type, ldb, beta,
+                    (void *const *)arrays[MATRIX_C], type, ldc, p->batch, compute, algorithm);
     if (p->routine == ROUTINE_BATCHED && how.kind == PLAIN)
         return CALL(cublasSgemmStridedBatched, transa, transb, m, n, k, alpha, a, lda, stride_a, b,
                     ldb, stride_b, beta, c, ldc, stride_c, p->batch);
