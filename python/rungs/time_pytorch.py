@@ -1,4 +1,4 @@
-"""Times an unmodified PyTorch program on cuBLAS and under the drop-in, and writes a CSV.
+"""Times unmodified PyTorch programs on cuBLAS and under `rungs run`, and writes a CSV.
 
 An earlier file is replaced only if it is such a CSV, and only once the new one is whole.
 
@@ -21,82 +21,86 @@ from typing import Any
 from rungs import command
 from rungs.command import InputError, replace_file, writing
 from rungs.results.table import read_text
+from rungs.run import DROP_IN
 
-WORKLOAD = Path(__file__).with_name("pytorch_workload.py")
-TIMINGS = {"burst": "a @ b", "sustained": "a @ b, sustained", "training": "MLP step"}
+MODULE = [sys.executable, str(Path(__file__).parents[1])]
+PROGRAMS = [*MODULE, "rungs.programs"]
+FLAGS = {"default": [], "fast": ["--fast"]}
 # Whatever could change either run's arithmetic or speed.
-IGNORED = re.compile(r"LD_PRELOAD|RUNGS_|CUBLAS|.*TF32|DISABLE_ADDMM")
-WITHOUT_LT = {"DISABLE_ADDMM_CUDA_LT": "1"}  # or linear layers would go to cuBLASLt
-MAX_ERROR = 4 * 4096**0.5 * 2**-24  # as in the benchmark's RMS check; TF32 has 20 times this
-MAX_LOSS_ERROR = 2**-20  # at any step, relative to the first loss: about ten roundings
+IGNORED = re.compile(r"LD_PRELOAD|RUNGS_(?!BUILD)|CUBLAS|.*TF32|DISABLE_ADDMM")
+MAX_ERROR_RATIO = 1.5  # to cuBLAS's. The programs' other steps add errors that vary by chance
+MAX_LOSS_ERROR = 2**-20  # relative to the first loss: about ten roundings
+COMPARED_LOSSES = "training, early"  # later, even two runs on cuBLAS have drifted apart
 IDENTIFYING_COLUMNS = {"gpu", "torch_version", "work", "median_ms"}
 
 Figures = dict[str, Any]
 
 
-def run(settings: dict[str, str]) -> Figures:
+def run(math: str = "cublas") -> Figures:
     environment = {name: value for name, value in os.environ.items() if not IGNORED.match(name)}
-    done = subprocess.run(
-        [sys.executable, WORKLOAD], env=environment | settings, capture_output=True, text=True
-    )
+    prefix = [*MODULE, "rungs", "run", "--report", *FLAGS[math], "--"] if math in FLAGS else []
+    done = subprocess.run([*prefix, *PROGRAMS], env=environment, capture_output=True, text=True)
     if done.returncode != 0:
-        sys.exit(f"{done.stderr}{WORKLOAD.name} failed. It needs PyTorch and a GPU")
-    if "LD_PRELOAD" in settings and not re.search(
-        r"rungs: took [1-9]\d* calls, and passed 0 ", done.stderr
-    ):
-        sys.exit(f"{done.stderr}the drop-in did not take every call")
+        sys.exit(f"{done.stderr}the programs failed. They need PyTorch and a GPU")
+    passed = re.findall(r"% +passed: (.*)", done.stderr)
+    if prefix and (set(passed) - {"a matrix is not FP32"} or "%  taken" not in done.stderr):
+        sys.exit(f"{done.stderr}the drop-in did not take every call of FP32")
     figures: Figures = json.loads(done.stdout)
-    if not figures["error"] <= MAX_ERROR:
-        sys.exit(f"a @ b has a relative error of {figures['error']:.1e}, which is not FP32's")
     return figures
 
 
-def run_with(drop_in: Path, math: str, baseline: Figures) -> Figures:
-    folders = [str(drop_in.parent), os.environ.get("LD_LIBRARY_PATH")]
-    figures = run(
-        {
-            "LD_PRELOAD": drop_in.name,  # which cannot hold a path with spaces
-            "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
-            "RUNGS_MATH": math,
-            "RUNGS_REPORT": "1",
-        }
-        | WITHOUT_LT
-    )
-    pairs = zip(figures["losses"], baseline["losses"], strict=True)
-    differences = [abs(loss - expected) for loss, expected in pairs]
-    if not all(d <= MAX_LOSS_ERROR * baseline["losses"][0] for d in differences):
-        sys.exit(f"with {math} math the losses are {figures['losses']}, not {baseline['losses']}")
-    return figures | {"loss_difference": max(differences)}
+def loss_difference(work: Figures, baseline: Figures) -> float:
+    differences = [abs(x - y) for x, y in zip(work["losses"], baseline["losses"], strict=True)]
+    return float("nan") if any(d != d for d in differences) else float(max(differences))
 
 
-def make_row(timing: str, math: str, figures: Figures, baseline: Figures) -> dict[str, str]:
+def check(math: str, works: Figures, baselines: list[Figures]) -> None:
+    for name, work in works.items():
+        usual = max(baseline[name]["error"] for baseline in baselines)
+        if not work["error"] <= MAX_ERROR_RATIO * usual:
+            sys.exit(f"{name}: with {math} math the error is {work['error']:.1e}, not {usual:.1e}")
+    expected = baselines[0][COMPARED_LOSSES]
+    errors = [work.get("loss_error", 0) for work in works.values()]
+    errors.append(loss_difference(works[COMPARED_LOSSES], expected))
+    if not all(error <= MAX_LOSS_ERROR * expected["losses"][0] for error in errors):
+        sys.exit(f"with {math} math the losses are off by more than rounding: {errors}")
+
+
+def make_row(name: str, math: str, run: Figures, first: Figures, best_ms: float) -> dict[str, str]:
+    work = run["works"][name]
+    ms = best_ms if math == "cublas" else work["ms"]
     row = {
-        "gpu": figures["gpu"],
-        "torch_version": figures["torch_version"],
-        "work": TIMINGS[timing],
+        "gpu": run["gpu"],
+        "torch_version": run["torch_version"],
+        "work": name,
         "math": math,
-        "median_ms": f"{figures[timing]:.4f}",
-        "speedup": f"{baseline[timing] / figures[timing]:.3f}",
+        "median_ms": f"{ms:.4f}",
+        "speedup": f"{best_ms / ms:.3f}",
+        "relative_error": f"{work['error']:.2e}",
     }
-    if timing != "training":
-        return row | {"relative_error": f"{figures['error']:.2e}"}
+    if "losses" not in work:
+        return row
     return row | {
-        "first_loss": f"{figures['losses'][0]:.7g}",
-        "last_loss": f"{figures['losses'][-1]:.7g}",
-        "loss_difference": f"{figures.get('loss_difference', 0):.1e}",
+        "first_loss": f"{work['losses'][0]:.7g}",
+        "last_loss": f"{work['losses'][-1]:.7g}",
+        "loss_difference": f"{loss_difference(work, first['works'][name]):.1e}",
+        "loss_error": f"{work['loss_error']:.1e}",
     }
 
 
-def measure(drop_in: Path) -> list[dict[str, str]]:
-    """cuBLAS runs first with cuBLASLt and last without, and the better time counts."""
-    first = run({})
-    runs = {math: run_with(drop_in, math, first) for math in ["default", "fast"]}
-    last = run(WITHOUT_LT)
-    baseline = first | {timing: min(first[timing], last[timing]) for timing in TIMINGS}
+def measure() -> list[dict[str, str]]:
+    """cuBLAS runs first and last, and the better time counts. Losses are compared with the first
+    run's, so cuBLAS's own row shows how far it differs from itself."""
+    first = run()
+    runs = {math: run(math) for math in FLAGS}
+    last = run()
+    baselines = [first["works"], last["works"]]
+    for math, figures in runs.items():
+        check(math, figures["works"], baselines)
     return [
-        make_row(timing, math, figures, baseline)
-        for timing in TIMINGS
-        for math, figures in ({"cublas": baseline} | runs).items()
+        make_row(name, math, figures, first, min(works[name]["ms"] for works in baselines))
+        for name in first["works"]
+        for math, figures in ({"cublas": last} | runs).items()
     ]
 
 
@@ -129,7 +133,7 @@ def check_replaceable(path: Path) -> None:
 
 def save(rows: list[dict[str, str]], path: Path) -> None:
     table = io.StringIO()
-    writer = csv.DictWriter(table, rows[0] | rows[-1], lineterminator="\n")
+    writer = csv.DictWriter(table, {name: "" for row in rows for name in row}, lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     if is_stream(path):
@@ -141,20 +145,19 @@ def save(rows: list[dict[str, str]], path: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("drop_in", type=Path, help="the path of librungs_cublas.so")
     parser.add_argument("out", type=Path, help="the CSV file to write")
     arguments = parser.parse_args()
-    if not arguments.drop_in.is_file():
-        parser.error(f"there is no {arguments.drop_in}")
+    if not DROP_IN.is_file():
+        parser.error(f"there is no {DROP_IN}")
     if not arguments.out.parent.is_dir():
         parser.error(f"there is no folder {arguments.out.parent}")
 
     with writing(arguments.out):
         check_replaceable(arguments.out)
-    rows = measure(arguments.drop_in.resolve())
+    rows = measure()
     try:
         for r in rows:
-            print(f"{r['work']:18}{r['math']:8}{r['median_ms']:>10} ms{r['speedup']:>8}x")
+            print(f"{r['work']:28}{r['math']:8}{r['median_ms']:>10} ms{r['speedup']:>8}x")
     finally:  # if printing fails, the file still gets the figures
         with writing(arguments.out):
             save(rows, arguments.out)

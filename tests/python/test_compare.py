@@ -208,7 +208,7 @@ class Compare(InFolder):
             self.compare([{}, wrong | other], [{}, wrong | other], status=1)
 
     def test_each_recorded_run_agrees_with_itself(self):
-        recorded = [path for path in ROOT.glob("results/*/*.csv") if path.stem != "pytorch"]
+        recorded = [path for path in ROOT.glob("results/*/*.csv") if path.stem != "programs"]
         recorded.remove(ROOT / "results/counts/ladder.csv")
         self.assertTrue(recorded)
         for path in recorded:

@@ -187,7 +187,7 @@ class Content(InFolder):
         def problems(lines):
             return {tuple(row[c] for c in [*columns, "calls"]) for row in csv.DictReader(lines)}
 
-        paths = [path for path in RECORDED.glob("*.csv") if path.stem != "pytorch"]
+        paths = [path for path in RECORDED.glob("*.csv") if path.stem != "programs"]
         self.assertTrue(paths)
         for path in paths:
             with self.subTest(path.name):

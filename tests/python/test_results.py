@@ -114,7 +114,7 @@ class Reading(InFolder):
         self.assertEqual((old.problem.options.routine, old.problem.flops), ("sgemm", 2e9))
 
     def test_reads_all_that_the_benchmark_recorded(self):
-        recorded = [path for path in ROOT.glob("results/*/*.csv") if path.stem != "pytorch"]
+        recorded = [path for path in ROOT.glob("results/*/*.csv") if path.stem != "programs"]
         self.assertTrue(recorded and all(read_results(path) for path in recorded))
 
     def test_traffic_counts_c_twice_if_it_is_read(self):

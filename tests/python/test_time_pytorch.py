@@ -8,31 +8,32 @@ import unittest
 from support import BUILD, ROOT, SAMPLE, InFolder, read_rows
 
 # cuBLAS takes 8 ms in its first run and 6 in its second. FLAW is a statement that spoils a run.
-WORKLOAD = """
+PROGRAMS = """
 import json, os, pathlib, sys
-math = os.environ.get("RUNGS_MATH")
+math = os.environ.get("RUNGS_MATH", "default") if "LD_PRELOAD" in os.environ else None
 assert "NVIDIA_TF32_OVERRIDE" not in os.environ
-assert (math is None) == ("LD_PRELOAD" not in os.environ)
 ran = pathlib.Path("ran")
 ms = {None: 6 if ran.exists() else 8, "default": 5, "fast": 2}[math]
 ran.touch()
-error, losses, passed = 1e-6, [8, 4 + (math == "fast") * 2**-20, 1], 0
+product = dict(ms=2 * ms, error=1e-6)
+training = dict(ms=ms, error=1e-6, loss_error=0, losses=[8, 4 + (math == "fast") * 2**-20, 1])
+report = "rungs: 9 90.0%  taken\\nrungs: 1 10.0%  passed: a matrix is not FP32"
 if math == "fast":
     exec(os.environ["FLAW"])
-print(f"rungs: took 9 calls, and passed {passed} to cuBLAS", file=sys.stderr)
-print(json.dumps(dict(gpu="Card A", torch_version="1", burst=ms, sustained=2 * ms, training=ms,
-                      error=error, losses=losses)))
+print(report, file=sys.stderr)
+works = {"a @ b": product, "attention": product, "training, early": training}
+print(json.dumps(dict(gpu="Card A", torch_version="1", works=works)))
 """
 
 
 class TimePyTorch(InFolder):
-    def run_script(self, flaw="", status=0, drop_in=BUILD / "librungs_cublas.so", rest="out.csv"):
+    def run_script(self, flaw="", status=0, build=BUILD, rest="out.csv"):
         python = shutil.copytree(ROOT / "python", self.folder / "python", dirs_exist_ok=True)
-        self.write("python/rungs/pytorch_workload.py", WORKLOAD)
+        self.write("python/rungs/programs/__main__.py", PROGRAMS)
         script = [sys.executable, python, "rungs.time_pytorch"]
         settings = {"FLAW": flaw, "NVIDIA_TF32_OVERRIDE": "1", "PYTHONUNBUFFERED": ""}
-        command = ["sh", "-c", f'exec "$@" {rest}', "sh", *script, drop_in]
-        done = self.execute(*command, status=status, **settings)
+        command = ["sh", "-c", f'exec "$@" {rest}', "sh", *script]
+        done = self.execute(*command, status=status, RUNGS_BUILD=str(build), **settings)
         if not flaw:
             self.assertNotIn("Error", done.stderr)
         return done
@@ -45,12 +46,14 @@ class TimePyTorch(InFolder):
 
     def test_a_flawed_run_gets_no_figure(self):
         for flaw, cause in [
-            ("error = 3e-4", "not FP32's"),
-            ("error = float('nan')", "not FP32's"),
-            ("losses[1] += 1e-4", "with fast math the losses are"),
-            ("losses[2] = float('nan')", "with fast math the losses are"),
-            ("passed = 1", "did not take every call"),
-            ("import no_torch", "It needs PyTorch and a GPU"),
+            ("product['error'] = 2e-6", "with fast math the error is"),
+            ("training['error'] = float('nan')", "with fast math the error is"),
+            ("training['losses'][1] += 1e-4", "with fast math the losses are"),
+            ("training['losses'][2] = float('nan')", "with fast math the losses are"),
+            ("training['loss_error'] = 1e-4", "with fast math the losses are"),
+            ("report += ' 1.0%  passed: TF32'", "did not take every call"),
+            ("report = ''", "did not take every call"),
+            ("import no_torch", "They need PyTorch and a GPU"),
         ]:
             self.assertIn(cause, self.run_script(flaw, status=1).stderr)
             self.assertFalse((self.folder / "out.csv").exists())
@@ -85,9 +88,8 @@ class TimePyTorch(InFolder):
         self.run_script(status=2, rest="--help >/dev/full")
 
     def test_a_missing_library_is_named(self):
-        self.assertIn(
-            "there is no absent.so", self.run_script(status=2, drop_in="absent.so").stderr
-        )
+        done = self.run_script(status=2, build="/absent")
+        self.assertIn("there is no /absent/librungs_cublas.so", done.stderr)
 
 
 if __name__ == "__main__":

@@ -144,7 +144,7 @@ class Record(InCopy):
         self.write("modules/torch.py", "")
         (self.folder / "python").unlink()
         shutil.copytree(ROOT / "python", self.folder / "python")
-        self.write("python/rungs/time_pytorch.py", "import sys; open(sys.argv[2], 'w')")
+        self.write("python/rungs/time_pytorch.py", "import sys; open(sys.argv[1], 'w')")
         self.execute("scripts/record", "new", PYTHONPATH=path)
         recorded = self.folder / "results/new"
         self.assertEqual(

@@ -1,0 +1,1 @@
+"""Ordinary FP32 programs of PyTorch's, which know nothing of Rungs. time_pytorch.py runs them."""
