@@ -11,7 +11,8 @@ typedef struct lt_call {
 } lt_call;
 
 #define SET(kind, object, attribute, type, value)                                                  \
-    MUST(cublasLt##kind##SetAttribute(object, attribute, &(type){value}, sizeof(type)))
+    MUST(cublasLt##kind##SetAttribute(object, attribute, (const void *)&(type){value},             \
+                                      sizeof(type)))
 
 static cublasLtMatrixLayout_t describe_matrix(const storage *s) {
     cublasLtMatrixLayout_t layout = NULL;

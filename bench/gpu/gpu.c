@@ -7,8 +7,6 @@
 #include "gpu/driver.h"
 #include "gpu/label.h"
 
-/* What cuBLAS gives itself on Hopper and later; on older GPUs it takes less. */
-
 void must_succeed(int status, const char *call) {
     if (status == 0) return;
     complain("%s failed with status %d (CUDA's last error: %s)", call, status,

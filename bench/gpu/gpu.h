@@ -43,7 +43,10 @@ typedef struct gpu {
     volatile double *call_began;
 } gpu;
 
-enum { SCRATCH_BYTES = 256, CUBLAS_WORKSPACE_BYTES = 32 << 20 };
+enum { SCRATCH_BYTES = 256 };
+
+/* What cuBLAS gives itself on Hopper and later; on older GPUs it takes less. */
+enum { CUBLAS_WORKSPACE_BYTES = 32 << 20 };
 
 /* These three need no GPU. */
 versions installed_versions(void);

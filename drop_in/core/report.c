@@ -35,7 +35,7 @@ static const struct {
                               "Use a strided batch."},
     [NO_PRODUCT] = {"passed: there is nothing to multiply"},
     [BAD_ARGUMENT] = {"passed: an argument is not valid"},
-    [OVERLAPPING] = {"passed: C overlaps A or B", "Give the result memory of its own."},
+    [OVERLAPPING] = {"passed: the output overlaps an input", "Give the result memory of its own."},
     [UNSUITED_GPU] = {"passed: Rungs is not known to be faster on this GPU"},
     [CANNOT_RUN] = {"passed: this build of Rungs cannot run with this GPU or driver",
                     "Build or install it again, on this machine."},

@@ -141,7 +141,7 @@ static dispatch_result check_settings(const int64_t *at) {
 }
 
 dispatch_result read_descriptors(const lt_library *lt, const matmul *given, product *call) {
-    *call = (product){0};
+    *call = (product){RUNGS_OP_N, RUNGS_OP_N};
     if (given->descriptor == NULL) return BAD_ARGUMENT;
     attributes found = {0};
     READ_ATTRIBUTES(found, lt->of_matmul, lt->cublasLtMatmulDescGetAttribute, given->descriptor,

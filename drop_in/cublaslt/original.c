@@ -1,7 +1,6 @@
 #include "cublaslt/original.h"
 
 #include <dlfcn.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "core/loader.h"
@@ -14,7 +13,7 @@ typedef struct known_caller {
     struct known_caller *next;
 } known_caller;
 
-static known_caller *_Atomic callers;
+static known_caller *callers;
 
 /* Asked with no buffer, cuBLASLt gives an attribute's size, or an error if there is no such one. */
 #define LIST_ATTRIBUTES(list, get, descriptor)                                                     \
@@ -57,7 +56,8 @@ static bool look_up(lt_library *lt, const void *caller, int major) {
 /* It takes no lock, since the loader takes its own, and a library may call cuBLASLt as it loads.
  * Two threads may add the same caller, which does no harm. */
 const lt_library *lt_library_of(const void *caller, int major) {
-    for (const known_caller *known = callers; known != NULL; known = known->next)
+    known_caller *first = __atomic_load_n(&callers, __ATOMIC_ACQUIRE);
+    for (const known_caller *known = first; known != NULL; known = known->next)
         if (known->address == caller && known->major == major) return &known->library;
     known_caller *added = calloc(1, sizeof *added);
     if (added == NULL || !look_up(&added->library, caller, major)) {
@@ -66,7 +66,9 @@ const lt_library *lt_library_of(const void *caller, int major) {
     }
     added->address = caller;
     added->major = major;
-    while (!atomic_compare_exchange_weak(&callers, &added->next, added)) {
+    added->next = first;
+    while (!__atomic_compare_exchange_n(&callers, &added->next, added, true, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE)) {
     }
     return &added->library;
 }

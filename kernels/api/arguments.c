@@ -145,10 +145,12 @@ rungs_status rungs_check_arguments(const rungs_arguments *call) {
     const bool ta = call->transa != RUNGS_OP_N, tb = call->transb != RUNGS_OP_N;
     const bool writes = m > 0 && n > 0 && call->batch > 0,
                reads = writes && rungs_has_product(call);
-    const stored_matrix a = {'a', call->a, ta ? k : m, ta ? m : k, call->lda, reads, call->a_array};
-    const stored_matrix b = {'b', call->b, tb ? n : k, tb ? k : n, call->ldb, reads, call->b_array};
-    const stored_matrix c = {
-        call->has_epilogue ? 'd' : 'c', call->c, m, n, call->ldc, writes, call->c_array};
+    const stored_matrix a = {
+        'a', call->a, ta ? k : m, ta ? m : k, call->lda, reads, (const void *)call->a_array};
+    const stored_matrix b = {
+        'b', call->b, tb ? n : k, tb ? k : n, call->ldb, reads, (const void *)call->b_array};
+    const stored_matrix c = {call->has_epilogue ? 'd' : 'c', call->c, m, n, call->ldc, writes,
+                             (const void *)call->c_array};
     if (check_matrix(call->layout, a) || check_matrix(call->layout, b) ||
         check_matrix(call->layout, c) || check_epilogue(call, writes))
         return RUNGS_BAD_ARGUMENT;

@@ -46,13 +46,23 @@ const rungs_model *rungs_model_of(const rungs_kernel *kernel) {
     return NULL;
 }
 
+/* The first that runs on any GPU with no workspace. NULL in a build with no kernels for shapes. */
+static const rungs_kernel *simplest_with_arrays(void) {
+    for (int i = 0; i < KERNEL_COUNT; i++)
+        if (rungs_model_at(i) != NULL && rungs_model_at(i)->takes_arrays &&
+            kernels[i]->missing == NULL && kernels[i]->workspace_bytes == NULL)
+            return kernels[i];
+    return NULL;
+}
+
 const rungs_kernel *rungs_last_resort(const rungs_problem *problem) {
-    return problem->c_array != NULL ? &rungs_kernel_short_k : &rungs_kernel_register_blocked;
+    return problem->c_array != NULL ? simplest_with_arrays() : &rungs_kernel_register_blocked;
 }
 
 bool rungs_takes_arrays(const rungs_kernel *kernel) {
+    if (rungs_is_automatic(kernel)) return simplest_with_arrays() != NULL;
     const rungs_model *model = rungs_model_of(kernel);
-    return rungs_is_automatic(kernel) || (model != NULL && model->takes_arrays);
+    return model != NULL && model->takes_arrays;
 }
 
 int rungs_ladder_size(void) {

@@ -149,7 +149,7 @@ RUNGS_API rungs_status rungs_sgemm_batched(rungs_handle handle, rungs_layout lay
 typedef enum rungs_activation {
     RUNGS_ACTIVATION_NONE = 0,
     RUNGS_ACTIVATION_RELU = 1, /* max(x, 0), and NaN for NaN */
-    RUNGS_ACTIVATION_GELU = 2  /* x/2 (1 + tanh(sqrt(2/pi) (x + 0.044715 x^3))), to 2^-21 |x| */
+    RUNGS_ACTIVATION_GELU = 2  /* x/2 (1 + tanh(sqrt(2/pi) (x + 0.044715 x^3))) */
 } rungs_activation;
 
 /* What is done to the product on its way to D. Any part that is not wanted is 0. */
@@ -167,9 +167,9 @@ typedef struct rungs_epilogue {
  * does. The sum before the bias has the very bits that rungs_sgemm_strided_batched would give.
  * D overlaps nothing that is read, unless C is just the same matrices. `epilogue` may be NULL.
  *
- * The epilogue is fused into the kernel. It takes a pass over D of its own with the rungs up to
- * "pipelined", and with a kernel of the caller's own. So does copying C to D, if the two differ in
- * their leading dimension, their stride or their place within 16 bytes. */
+ * The epilogue is fused into the kernel, except that C is first copied to D if the two differ in
+ * their leading dimension, their stride or their place within 16 bytes. The rungs up to "pipelined"
+ * and the caller's own kernels fuse nothing, so the copy and the rest each take a pass over D. */
 RUNGS_API rungs_status rungs_sgemm_with_epilogue(rungs_handle handle, rungs_layout layout,
                                                  rungs_op transa, rungs_op transb, int64_t m,
                                                  int64_t n, int64_t k, float alpha, const float *a,

@@ -32,7 +32,7 @@ typedef struct rungs_plan {
  * positive, and alpha is not 0. Pointers may be aligned to only 4 bytes, and offsets need 64 bits.
  * A vector is one column, whose leading dimension is its increment, and may be negative.
  * When beta is 0, C must not be read. */
-typedef struct rungs_problem {
+typedef struct rungs_problem { /* NOLINT(clang-analyzer-optin.performance.Padding): released */
     bool transa, transb;
     int m, n;
     int64_t k;

@@ -1,5 +1,5 @@
 // The CUDA runtime's streams, events and launches. With CPU_GPU_REFUSES=N, the Nth launch is
-// refused, and all after it.
+// refused, and all after it. CPU_GPU_REFUSES_ONCE=N refuses that one alone.
 #include "streams.h"
 
 #include <chrono>
@@ -82,6 +82,10 @@ void cpu::enqueue(cudaStream_t stream, std::function<void()> work) {
 cudaError_t cpu::launch_kernel(const cudaLaunchConfig_t &config, const void *kernel,
                                const std::function<void()> &call) {
     if (has_run_out("CPU_GPU_REFUSES")) return cudaErrorLaunchOutOfResources;
+    if (has_run_out("CPU_GPU_REFUSES_ONCE")) {
+        unsetenv("CPU_GPU_REFUSES_ONCE");
+        return cudaErrorLaunchOutOfResources;
+    }
     if (const cudaError_t error = load_kernel(kernel); error != cudaSuccess) return error;
     const int code = gpu().code;
     if (code < 90 && starts_early(config)) abort_for_lack_of("programmatic dependent launch", 90);

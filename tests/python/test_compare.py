@@ -47,6 +47,16 @@ def as_csv(rows, delimiter=","):
     return "".join(delimiter.join(map(str, line)) + "\n" for line in lines)
 
 
+class Epilogues(InFolder):
+    def test_rows_match_by_epilogue_and_a_file_with_no_such_column_has_none(self):
+        header, row = as_csv([{}]).splitlines()
+        self.write("old.csv", as_csv([{}]))
+        for epilogue, status in [("none", 0), ("", 0), ("bias", 2), ("swish", 2)]:
+            self.write("new.csv", f"{header},epilogue\n{row},{epilogue}\n")
+            done = self.execute(*COMPARE, "old.csv", "new.csv", status=status)
+        self.assertIn("one of none, default, relu", done.stderr)
+
+
 class Compare(InFolder):
     def setUp(self):
         super().setUp()

@@ -185,7 +185,8 @@ class Content(InFolder):
         columns = ["layout", "transa", "transb", "m", "n", "k", "input", "seed", "routine", "batch"]
 
         def problems(lines):
-            return {tuple(row[c] for c in [*columns, "calls"]) for row in csv.DictReader(lines)}
+            rows = ({"epilogue": "none"} | row for row in csv.DictReader(lines))
+            return {tuple(row[c] for c in [*columns, "calls", "epilogue"]) for row in rows}
 
         paths = [path for path in RECORDED.glob("*.csv") if path.stem != "programs"]
         self.assertTrue(paths)
@@ -196,6 +197,13 @@ class Content(InFolder):
                 self.assertEqual(
                     problems(listed.split("\n")), problems(path.read_text().split("\n"))
                 )
+
+    def test_the_command_has_the_epilogue_of_a_grid_and_of_a_list(self):
+        row = "Card A,auto,fp32,col,{},N,{},8,8,ok,1,1,Gelu-bias"
+        for second, start in [("N", "--sizes"), ("T", "--shapes")]:
+            rows = [f"{HEADER},epilogue", row.format("N", 8), row.format(second, 9)]
+            [command] = (b.text for b in self.blocks("\n".join(rows)) if isinstance(b, Command))
+            self.assertRegex(command, f"{start} .* --epilogue gelu-bias")
 
     def test_the_command_has_users_files_their_values_and_the_settings(self):
         row = (

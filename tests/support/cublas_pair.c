@@ -13,6 +13,23 @@ static cublasGemmAlgo_t algorithm_of(form how) {
     return how.is_64 ? CUBLAS_GEMM_DEFAULT_TENSOR_OP : CUBLAS_GEMM_DEFAULT;
 }
 
+static cublasStatus_t multiply_arrays(const product_pair *pair, cublasHandle_t handle, form how,
+                                      cublasOperation_t transa, cublasOperation_t transb) {
+    const problem *p = &pair->problem;
+    const int m = p->size.m, n = p->size.n, k = p->size.k;
+    const host_matrix *x = pair->host;
+    const int lda = (int)x[MATRIX_A].ld, ldb = (int)x[MATRIX_B].ld, ldc = (int)x[MATRIX_C].ld;
+    float **a = how.arrays->at[MATRIX_A], **b = how.arrays->at[MATRIX_B],
+          **c = how.arrays->at[MATRIX_C];
+    if (how.kind == PLAIN)
+        return CALL(cublasSgemmBatched, transa, transb, m, n, k, &p->alpha, (const float *const *)a,
+                    lda, (const float *const *)b, ldb, &p->beta, c, ldc, p->batch);
+    return CALL(cublasGemmBatchedEx, transa, transb, m, n, k, &p->alpha, (const void *const *)a,
+                CUDA_R_32F, lda, (const void *const *)b, CUDA_R_32F, ldb, &p->beta,
+                (void *const *)c, CUDA_R_32F, ldc, p->batch, compute_type_of(how),
+                algorithm_of(how));
+}
+
 cublasStatus_t pair_multiply_by_cublas(const product_pair *pair, cublasHandle_t handle, form how) {
     const problem *p = &pair->problem;
     const cublasOperation_t transa = p->transa ? CUBLAS_OP_T : CUBLAS_OP_N,
@@ -32,17 +49,7 @@ cublasStatus_t pair_multiply_by_cublas(const product_pair *pair, cublasHandle_t 
 
     if (p->routine == ROUTINE_SGEMV)
         return CALL(cublasSgemv, transa, rows, cols, alpha, a, lda, b, p->incx, beta, c, p->incy);
-    float **const *arrays = how.arrays != NULL ? how.arrays->at : NULL;
-    if (arrays != NULL && how.kind == PLAIN)
-        return CALL(cublasSgemmBatched, transa, transb, m, n, k, alpha,
-                    (const float *const *)arrays[MATRIX_A], lda,
-                    (const float *const *)arrays[MATRIX_B], ldb, beta, arrays[MATRIX_C], ldc,
-                    p->batch);
-    if (arrays != NULL)
-        return CALL(cublasGemmBatchedEx, transa, transb, m, n, k, alpha,
-                    (const void *const *)arrays[MATRIX_A], type, lda,
-                    (const void *const *)arrays[MATRIX_B], type, ldb, beta,
-                    (void *const *)arrays[MATRIX_C], type, ldc, p->batch, compute, algorithm);
+    if (how.arrays != NULL) return multiply_arrays(pair, handle, how, transa, transb);
     if (p->routine == ROUTINE_BATCHED && how.kind == PLAIN)
         return CALL(cublasSgemmStridedBatched, transa, transb, m, n, k, alpha, a, lda, stride_a, b,
                     ldb, stride_b, beta, c, ldc, stride_c, p->batch);

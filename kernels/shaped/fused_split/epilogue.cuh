@@ -90,7 +90,7 @@ struct Passes {
     // Calls visit(pass, address) for the lane's outputs that the matrix has.
     template <typename T, typename Visit>
     __device__ void for_outputs(T *matrix, int64_t ld, Visit visit) const {
-        T *output = matrix + (row * ld + col);
+        T *output = matrix + (row * ld + col); // NOLINT(misc-const-correctness): one visit writes
 #pragma unroll
         for (int pass = 0; pass < COUNT; pass++, output += apart * ld)
             if (pass * apart < rows_left) visit(pass, output);

@@ -11,7 +11,7 @@ from rungs.programs.measuring import Figures, milliseconds, relative_error
 from rungs.programs.transformer import MOST_TOKENS, encode, make_model
 
 BATCH, LEARNING_RATE = 8, 3e-4
-TIMED_STEPS = 20
+SAMPLES, STEPS_A_SAMPLE = 4, 5
 STAGES = {"training, early": 0, "training, after 350 steps": 350}
 
 
@@ -54,7 +54,7 @@ def train() -> dict[str, Figures]:
     for name, first in STAGES.items():
         while len(losses) < first:
             step()
-        ms = statistics.median(milliseconds(step) for _ in range(TIMED_STEPS))
+        ms = statistics.median(milliseconds(step, STEPS_A_SAMPLE) for _ in range(SAMPLES))
         timed = [float(loss) for loss in losses[first:]]
         works[name] = {"ms": ms, "losses": timed} | errors(model, draw())
     return works

@@ -59,7 +59,8 @@ def problem_arguments(run: list[Result], file: str) -> list[str]:
         or len(sizes) > 2 * MAX_SIZES
         or any(r.calls > 1 for r in run)
     ):
-        return ["--shapes", file]
+        epilogues = ",".join(lists["--epilogue"])  # which --shapes does not read
+        return ["--shapes", file, *["--epilogue", epilogues] * (epilogues != "none")]
     words, first = ["--sizes", ",".join(sizes)], options[0]
     for flag, values in lists.items():
         words += [flag, ",".join(values)] * (values not in ([], ["N"], ["none"]))

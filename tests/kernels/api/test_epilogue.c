@@ -151,14 +151,27 @@ static void test_launches(void) {
         setenv("CPU_GPU_REFUSES", ways[i].one_more, 1);
         EXPECT(epilogue_multiply(&x.pair, &e, g.rungs) == RUNGS_SUCCESS, ways[i].launches);
         EXPECT(epilogue_holds(&x.pair, &e, g.stream, &x.answer), ways[i].launches);
-        unsetenv("CPU_GPU_REFUSES");
-        MUST(epilogue_multiply(&x.pair, &e, g.rungs)); /* which starts the count again */
         setenv("CPU_GPU_REFUSES", ways[i].launches, 1);
         EXPECT(epilogue_multiply(&x.pair, &e, g.rungs) == RUNGS_CUDA_ERROR, ways[i].launches);
         unsetenv("CPU_GPU_REFUSES");
         cudaGetLastError();
-        MUST(epilogue_multiply(&x.pair, &e, g.rungs));
         MUST(cudaStreamSynchronize(g.stream));
+        epilogue_destroy(&e);
+    }
+    example_destroy(&x);
+}
+
+/* The next kernel starts again from C, even if D has been written. */
+static void test_fallback(void) {
+    const example x = example_of((problem){{40, 40, 8}, .alpha = 1, .beta = 1});
+    MUST(rungs_set_kernel(g.rungs, NULL));
+    for (placement where = IN_PLACE; where < PLACEMENTS; where++) {
+        pair_upload(&x.pair);
+        const pair_epilogue e = epilogue_create(&x.pair, EPILOGUE_RELU_BIAS, where);
+        setenv("CPU_GPU_REFUSES_ONCE", where >= OTHER_STEPS ? "2" : "1", 1);
+        EXPECT(epilogue_multiply(&x.pair, &e, g.rungs) == RUNGS_SUCCESS, rungs_last_error());
+        EXPECT(getenv("CPU_GPU_REFUSES_ONCE") == NULL, "a launch was refused");
+        EXPECT(epilogue_holds(&x.pair, &e, g.stream, &x.answer), "after a refusal");
         epilogue_destroy(&e);
     }
     example_destroy(&x);
@@ -176,6 +189,7 @@ int main(void) {
     test_chunks();
     test_refusals();
     if (gpu_is_emulated()) test_launches();
+    if (gpu_is_emulated()) test_fallback();
     gpu_close(&g);
     return conclude();
 }

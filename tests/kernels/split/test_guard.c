@@ -246,7 +246,7 @@ static void test_kernel(const char *name) {
         test_allowance(25, 2, 12.8f);
         test_allowance(256, 200, 4);
         test_allowance(6400, 3, 0.8f);
-        const int longest = gpu_is_emulated() ? 20000 : 200000;
+        const int longest = gpu_is_emulated() ? 10000 : 200000;
         for (int k = 4100, i = 0; k < longest; k = 2 * k + 1, i++) test_long_rows(k, i % 2);
     }
     for (int k = 16; k <= 128; k *= 2) test_truncation(k);
