@@ -5,6 +5,7 @@
 // coalesced however small its matrices are. A larger product is cut into tiles, as in rung 3.
 #include "device/fused_epilogue.cuh"
 #include "device/launch.cuh"
+#include "device/plain.cuh"
 #include "shaped/common/operands.cuh"
 #include "shaped/tiny_batch/plans.h"
 
@@ -87,10 +88,11 @@ struct alignas(COUNT < 4 ? 4 * COUNT : 16) Fragment {
     float at[COUNT];
 };
 
-template <int THREAD_M, bool HAS_ARRAYS>
+template <int THREAD_M, bool IS_PLAIN, bool HAS_ARRAYS>
 __global__ __launch_bounds__(THREADS, TINY_BATCH_BLOCKS_PER_SM) void tiny_batch(Params params) {
     __shared__ __align__(16) float a_tile[SHARED_FLOATS];
     __shared__ __align__(16) float b_tile[SHARED_FLOATS];
+    specialize<IS_PLAIN>(params.p);
     const rungs_problem &p = params.p;
     const int first = (int)blockIdx.x * params.products;
     const int products = min(params.products, p.batch - first);
@@ -161,12 +163,16 @@ TileCopy tile_copy(const BatchedOperand &x, int side, int fragment, const tiny_b
             per_load * width};
 }
 
-template <bool HAS_ARRAYS>
-void (*const KERNELS[TINY_BATCH_VARIANTS])(Params) = {
-    tiny_batch<1, HAS_ARRAYS>, tiny_batch<2, HAS_ARRAYS>, tiny_batch<4, HAS_ARRAYS>,
-    tiny_batch<8, HAS_ARRAYS>};
+template <int THREAD_M>
+auto kernel_for(const rungs_problem &p) {
+    if (is_plain(p)) return tiny_batch<THREAD_M, true, false>;
+    return p.a_array != nullptr ? tiny_batch<THREAD_M, false, true>
+                                : tiny_batch<THREAD_M, false, false>;
+}
 
 cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t stream) {
+    void (*const kernels[TINY_BATCH_VARIANTS])(Params) = {kernel_for<1>(*p), kernel_for<2>(*p),
+                                                          kernel_for<4>(*p), kernel_for<8>(*p)};
     const int variant = p->plan.variant;
     const tiny_batch_block block = tiny_batch_block_for(p, variant);
     // A single product's strides may be anything.
@@ -179,7 +185,6 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu * /*gpu*/, cudaStream_t 
                            {block.threads_down},
                            block.products};
     const dim3 grid(ceil_div(p->batch, block.products), ceil_div(p->m, TILE), ceil_div(p->n, TILE));
-    const auto *kernels = p->a_array != nullptr ? KERNELS<true> : KERNELS<false>;
     return launch(kernels[variant], {grid, THREADS, stream}, params);
 }
 
