@@ -30,7 +30,7 @@ FLAGS = {"default": [], "fast": ["--fast"]}
 IGNORED = re.compile(r"LD_PRELOAD|RUNGS_(?!BUILD)|CUBLAS|.*TF32|DISABLE_ADDMM")
 MAX_ERROR_RATIO = 1.5  # to cuBLAS's. The programs' other steps add errors that vary by chance
 MAX_LOSS_ERROR = 2**-20  # relative to the first loss: about ten roundings
-COMPARED_LOSSES = "training, early"  # later, even two runs on cuBLAS have drifted apart
+COMPARED_LOSSES = "training, early"  # later, training has amplified the differences in rounding
 IDENTIFYING_COLUMNS = {"gpu", "torch_version", "work", "median_ms"}
 
 Figures = dict[str, Any]
