@@ -123,16 +123,17 @@ struct WarpTile {
 
     // The accumulators pass through shared memory, so that the warp's stores are coalesced whatever
     // C's alignment. The bias and activation have a copy of their own, so the others stay short.
+    template <bool IS_PLAIN = false>
     __device__ void store(const rungs_problem &p, const Tile &tile, Staging &staging) const {
-        if (has_bias_or_activation(p))
-            store_rows<true, true>(p, tile, staging);
+        if (!IS_PLAIN && has_bias_or_activation(p))
+            store_rows<true, false, true>(p, tile, staging);
         else if (p.beta == 0.0f)
-            store_rows<false>(p, tile, staging);
+            store_rows<false, IS_PLAIN>(p, tile, staging);
         else
-            store_rows<true>(p, tile, staging);
+            store_rows<true, IS_PLAIN>(p, tile, staging);
     }
 
-    template <bool READS_C, bool FUSES = false>
+    template <bool READS_C, bool IS_PLAIN, bool FUSES = false>
     __device__ void store_rows(const rungs_problem &p, const Tile &tile, Staging &staging) const {
         const int row0 = tile.row + row, col0 = tile.col + col + lane();
         float *corner = p.c + (row0 * p.ldc + col0);
@@ -161,7 +162,8 @@ struct WarpTile {
             for_each_output([&](int r, int j, const float *c, bool own) {
                 const float staged = staging.at[r][j + (lane() ^ 1)];
                 const bool reads = READS_C && own && (!FUSES || p.beta != 0.0f);
-                values[r][j / 32] = fp32_output<READS_C>(p, staged, reads ? old_c(p, c) : 0.0f);
+                values[r][j / 32] =
+                    fp32_output<READS_C>(p, staged, reads ? (IS_PLAIN ? *c : old_c(p, c)) : 0.0f);
             });
             if (FUSES) fused.apply(p, values);
             for_each_output([&](int r, int j, float *c, bool own) {

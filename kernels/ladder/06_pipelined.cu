@@ -4,7 +4,6 @@
 // multiplies the oldest, so no thread waits for global memory, and one barrier a step is enough.
 // Each warp works on a compact tile of its own (device/warp_tile.cuh). What remains: the warps
 // that multiply also compute addresses and issue copies, and all of them stop at every barrier.
-#include "device/plain.cuh"
 #include "device/sm80/shared_tile.cuh"
 #include "device/warp_tile.cuh"
 
@@ -26,7 +25,6 @@ static_assert(sizeof(Shared) <= 99 << 10,
 [[maybe_unused]] constexpr int BLOCKS_PER_SM = TARGET_HAS_LITTLE_SHARED ? 1 : 2;
 
 __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void pipelined(rungs_problem p) {
-    specialize<true>(p); // this rung is given only plain products
     Shared &shared = *(Shared *)dynamic_shared();
     const Tile tile = swizzled_tile<BLOCK_M, BLOCK_N>(p, (int)blockIdx.x);
     const int warp_index = (int)threadIdx.x / 32;
@@ -50,7 +48,7 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void pipelined(rungs_proble
         start_copies(step + STAGES - 1); // which is therefore free to fill
         warp.multiply<BLOCK_K / 2>(shared.stages.a[step % STAGES], shared.stages.b[step % STAGES]);
     }
-    warp.store(p, tile, shared.staging[warp_index]);
+    warp.store<true>(p, tile, shared.staging[warp_index]); // with no bias or activation
 }
 
 const char *missing(const rungs_gpu *gpu) {
