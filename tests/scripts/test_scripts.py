@@ -81,6 +81,7 @@ class Run(InCopy):
         small = "build-cpu sgemm-bench -DCMAKE_CUDA_ARCHITECTURES=80-virtual\n"
         done = self.execute("scripts/run", "check", "k.cu", FOUND="3")
         self.assertEqual((done.stdout, done.stderr), (small, "--keep-going --cpu k.cu\n"))
+        self.assertEqual(self.execute("scripts/run", FOUND="3").stdout, small)
         # A GPU may be there without nvidia-smi, and must get its own code.
         done = self.execute("scripts/run", "check", "k.cu", FOUND="0", status=127)
         self.assertEqual(done.stdout, f"{small}build sgemm-bench\n")
