@@ -166,7 +166,8 @@ class Record(InCopy):
                 "thin-and-deep",
                 "held-sm",
                 "deep-gradient",
-                "pytorch",
+                "epilogues",
+                "programs",
             },
         )
         drawn = sorted(path.stem for path in recorded.glob("*.png"))
