@@ -1,6 +1,7 @@
-/* cuBLASLt has a bias only for a column-major D, so a row-major product is computed as its
- * transpose, B^T A^T. Either way, each matrix is described as column-major, as it lies. */
+/* cuBLASLt has a bias only for a column-major D, so its row-major layouts are of no use here. */
 #include "gpu/blas_lt.h"
+
+#include "gpu/column_major.h"
 
 enum { LEFT, RIGHT, OLD_C, OUTPUT, OPERANDS };
 
@@ -33,13 +34,12 @@ static cublasLtMatmulDesc_t describe_product(const device_operands *d, bool allo
         [EPILOGUE_GELU_BIAS] = CUBLASLT_EPILOGUE_GELU_BIAS};
     const problem *p = &d->problem;
     const matrix *bias = &d->epilogue_inputs[INPUT_BIAS];
-    const bool left = p->row_major ? p->transb : p->transa,
-               right = p->row_major ? p->transa : p->transb;
+    const column_major order = as_column_major(p);
     cublasLtMatmulDesc_t about = NULL;
     MUST(cublasLtMatmulDescCreate(
         &about, allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F));
-    SET(MatmulDesc, about, CUBLASLT_MATMUL_DESC_TRANSA, int32_t, left ? CUBLAS_OP_T : CUBLAS_OP_N);
-    SET(MatmulDesc, about, CUBLASLT_MATMUL_DESC_TRANSB, int32_t, right ? CUBLAS_OP_T : CUBLAS_OP_N);
+    SET(MatmulDesc, about, CUBLASLT_MATMUL_DESC_TRANSA, int32_t, order.left_op);
+    SET(MatmulDesc, about, CUBLASLT_MATMUL_DESC_TRANSB, int32_t, order.right_op);
     SET(MatmulDesc, about, CUBLASLT_MATMUL_DESC_EPILOGUE, uint32_t, epilogues[p->epilogue]);
     SET(MatmulDesc, about, CUBLASLT_MATMUL_DESC_BIAS_POINTER, const void *,
         has_bias(p->epilogue) ? bias->data : NULL);
@@ -77,9 +77,9 @@ static cublasStatus_t choose_algorithm(const gpu *g, const lt_call *call,
 cublasStatus_t queue_lt_matmul(const gpu *g, const device_operands *d, bool allows_tf32) {
     const problem *p = &d->problem;
     const matrix *output = &d->matrices[MATRIX_C];
+    const column_major order = as_column_major(p);
     lt_call call = {describe_product(d, allows_tf32),
-                    .operands = {&d->matrices[p->row_major ? MATRIX_B : MATRIX_A],
-                                 &d->matrices[p->row_major ? MATRIX_A : MATRIX_B],
+                    .operands = {&d->matrices[order.left], &d->matrices[order.right],
                                  p->beta != 0 ? &d->epilogue_inputs[INPUT_OLD_C] : output, output}};
     const matrix *const *at = call.operands;
     cublasLtMatrixLayout_t *x = call.layouts;
