@@ -44,6 +44,17 @@ class WithDropIn(InFolder):
     def tally(self, scenario, **environment):
         return tally(self.served(CLIENT, scenario, **environment).stderr)
 
+    def assert_same_statuses(self, client_alone, client, results):
+        """The seeded calls end the same with the drop-in, and each of `results` is common."""
+        alone = self.execute(client_alone, "statuses").stdout.splitlines()
+        done = self.served(client, "statuses")
+        pairs = zip(done.stdout.splitlines(), alone, strict=True)
+        self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
+        counts = tally(done.stderr)
+        self.assertEqual(sum(counts.values()), 2000)
+        for result in results:
+            self.assertGreater(sum(n for text, n in counts.items() if result in text), 50, result)
+
 
 @unittest.skipUnless(HAS_KNOWN_LEAD, "this GPU or its code needs a tuning file")
 class Products(WithDropIn):
@@ -102,14 +113,8 @@ class Products(WithDropIn):
         )
 
     def test_statuses_and_results_are_those_of_cublas(self):
-        alone = self.execute(CUBLAS_ALONE, "statuses").stdout.splitlines()
-        done = self.served(CLIENT, "statuses")
-        pairs = zip(done.stdout.splitlines(), alone, strict=True)
-        self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
-        counts = tally(done.stderr)
-        self.assertEqual(sum(counts.values()), 2000)
-        for result in [TAKEN, "not FP32", "nothing to multiply", "not valid"]:
-            self.assertGreater(sum(n for text, n in counts.items() if result in text), 50, result)
+        results = [TAKEN, "not FP32", "nothing to multiply", "not valid"]
+        self.assert_same_statuses(CUBLAS_ALONE, CLIENT, results)
 
     def test_streams_and_the_choice_of_math(self):
         self.assertEqual(self.tally("streams", RUNGS_MATH="fast"), {SPLIT: 3})
@@ -167,14 +172,8 @@ class CublasLt(WithDropIn):
         self.assertEqual(self.tally("overlaps"), {OVERLAPS: 4})
 
     def test_statuses_and_results_are_those_of_cublaslt(self):
-        alone = self.execute(LT_ALONE, "statuses").stdout.splitlines()
-        done = self.served(LT_CLIENT, "statuses")
-        pairs = zip(done.stdout.splitlines(), alone, strict=True)
-        self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
-        counts = tally(done.stderr)
-        self.assertEqual(sum(counts.values()), 2000)
-        for result in [TAKEN, "not FP32", "nothing to", "not valid", "epilogue", "attribute"]:
-            self.assertGreater(sum(n for text, n in counts.items() if result in text), 50, result)
+        results = [TAKEN, "not FP32", "nothing to", "not valid", "epilogue", "attribute"]
+        self.assert_same_statuses(LT_ALONE, LT_CLIENT, results)
 
 
 @unittest.skipIf(ON_GPU, "these files are for the emulated Turing")
