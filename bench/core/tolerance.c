@@ -24,7 +24,7 @@ static const math_class classes[] = {
 /* Plain FP32 reaches 0.3 here. The margin is for a C too small for its errors to average out. */
 static const double RMS_MULTIPLE = 4;
 
-/* Relative to GELU's argument: what rungs.h promises, and what PTX's tanh.approx does. */
+/* Relative to GELU's argument: the bound in docs/accuracy.md, and that of PTX's tanh.approx. */
 static const double GELU_ERROR = 0x1p-21, APPROXIMATE_GELU_ERROR = 0x1p-12;
 
 static const math_class *find_class(const char *math) {

@@ -17,6 +17,5 @@ typedef struct matmul {
     cudaStream_t stream;
 } matmul;
 
-/* TAKEN if Rungs has all that they ask for. Even if not, the product has its sizes, for the report.
- */
+/* TAKEN if Rungs has all that they ask for. Either way, the product has its sizes to report. */
 dispatch_result read_descriptors(const lt_library *lt, const matmul *given, product *call);
