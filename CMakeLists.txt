@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rungs VERSION 0.1.0 DESCRIPTION "Single-precision matrix products on NVIDIA GPUs"
+project(rungs VERSION 0.2.0 DESCRIPTION "Single-precision matrix products on NVIDIA GPUs"
         LANGUAGES C CXX)
 
 option(RUNGS_TESTS "Build the tests" OFF)

@@ -3,7 +3,6 @@
 rungs_epilogue rungs_effective_epilogue(const rungs_arguments *call) {
     rungs_epilogue e = call->epilogue;
     if (call->beta == 0.0f || e.c == call->c) e.c = NULL;
-    if (e.c == NULL) e.ldc = 0;
     if (e.c == NULL || call->batch == 1) e.stride_c = 0;
     if (e.bias == NULL || call->batch == 1) e.stride_bias = 0;
     return e;

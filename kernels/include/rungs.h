@@ -230,8 +230,7 @@ RUNGS_API const char *rungs_last_kernel(rungs_handle handle);
 /* That kernel's math class, such as "fp32"; NULL if there is no such kernel, or it names none. */
 RUNGS_API const char *rungs_last_math(rungs_handle handle);
 
-/* After a product that failed: 0 if its output is certainly unchanged, so that it can be retried.
- */
+/* After a failed product: 0 if its output is certainly unchanged, so that it can be retried. */
 RUNGS_API int rungs_may_have_written(rungs_handle handle);
 
 /* How the latest product's kernel divided the work, such as "64x16 tiles, k in 4 slices"; "" if it
@@ -273,7 +272,7 @@ RUNGS_API rungs_status rungs_check_math(const char *name);
 struct rungs_gpu;
 RUNGS_API rungs_status rungs_describe_gpu(struct rungs_gpu *gpu, size_t bytes);
 
-/* Of the library that is running, such as "0.1.0". */
+/* Of the library that is running, such as "0.2.0". */
 RUNGS_API const char *rungs_version(void);
 
 #ifdef __cplusplus

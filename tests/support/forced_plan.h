@@ -41,16 +41,16 @@ static inline rungs_problem with_epilogue(rungs_problem p, const pair_epilogue *
     return p;
 }
 
-/* Returns how many outputs were recomputed. */
-static inline int multiply_by_plan(const product_pair *pair, const rungs_kernel *kernel,
-                                   rungs_plan plan, const rungs_gpu *on) {
-    rungs_problem given = problem_for_launcher(pair, plan);
-    const size_t bytes = kernel->workspace_bytes(&given, on);
+/* Runs it to its end, with a workspace of NaNs. Returns how many outputs were recomputed. */
+static inline int launch_plan(const rungs_kernel *kernel, rungs_problem given,
+                              const rungs_gpu *on) {
+    const size_t bytes = kernel->workspace_bytes != NULL ? kernel->workspace_bytes(&given, on) : 0;
     uint64_t count = 0;
-    pair_upload(pair);
-    MUST(cudaMalloc(&given.workspace, bytes + 1));
+    if (bytes > 0) {
+        MUST(cudaMalloc(&given.workspace, bytes));
+        MUST(cudaMemsetAsync(given.workspace, 0xff, bytes, NULL));
+    }
     MUST(cudaMalloc((void **)&given.recomputed, sizeof count));
-    MUST(cudaMemsetAsync(given.workspace, 0xff, bytes, NULL)); /* NaNs */
     MUST(cudaMemsetAsync(given.recomputed, 0, sizeof count, NULL));
     MUST(kernel->launch(&given, on, NULL));
     MUST(cudaMemcpyAsync(&count, given.recomputed, sizeof count, cudaMemcpyDeviceToHost, NULL));
@@ -58,4 +58,10 @@ static inline int multiply_by_plan(const product_pair *pair, const rungs_kernel 
     MUST(cudaFree(given.workspace));
     MUST(cudaFree(given.recomputed));
     return (int)count;
+}
+
+static inline int multiply_by_plan(const product_pair *pair, const rungs_kernel *kernel,
+                                   rungs_plan plan, const rungs_gpu *on) {
+    pair_upload(pair);
+    return launch_plan(kernel, problem_for_launcher(pair, plan), on);
 }

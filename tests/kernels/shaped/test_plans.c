@@ -48,18 +48,6 @@ static void reverse_batch(rungs_problem *p) {
     p->stride_c *= -1;
 }
 
-static void launch_plan(const rungs_kernel *kernel, rungs_problem given) {
-    const size_t bytes =
-        kernel->workspace_bytes != NULL ? kernel->workspace_bytes(&given, &card) : 0;
-    if (bytes > 0) {
-        MUST(cudaMalloc(&given.workspace, bytes));
-        MUST(cudaMemsetAsync(given.workspace, 0xff, bytes, NULL)); /* NaNs */
-    }
-    MUST(kernel->launch(&given, &card, NULL));
-    MUST(cudaStreamSynchronize(NULL));
-    MUST(cudaFree(given.workspace));
-}
-
 typedef bool trial(const rungs_kernel *kernel, const product_pair *pair, rungs_plan plan,
                    const host_matrix *want);
 
@@ -67,7 +55,7 @@ static bool is_right_when_strided(const rungs_kernel *kernel, const product_pair
                                   rungs_plan plan, const host_matrix *want) {
     rungs_problem given = problem_for_launcher(pair, plan);
     if (pair->problem.seed % 2) reverse_batch(&given);
-    launch_plan(kernel, given);
+    launch_plan(kernel, given, &card);
     return pair_holds(pair, NULL, want);
 }
 
@@ -80,7 +68,7 @@ static bool is_right_with_arrays(const rungs_kernel *kernel, const product_pair 
     given.a_array = (const float *const *)arrays.at[MATRIX_A];
     given.b_array = (const float *const *)arrays.at[MATRIX_B];
     given.c_array = arrays.at[MATRIX_C];
-    launch_plan(kernel, given);
+    launch_plan(kernel, given, &card);
     arrays_destroy(&arrays);
     return pair_holds(pair, NULL, want);
 }
@@ -88,7 +76,7 @@ static bool is_right_with_arrays(const rungs_kernel *kernel, const product_pair 
 static bool is_right_with_epilogue(const rungs_kernel *kernel, const product_pair *pair,
                                    rungs_plan plan, const host_matrix *want) {
     const pair_epilogue e = epilogue_create(pair, EPILOGUE_BIAS + pair->problem.seed % 3, APART);
-    launch_plan(kernel, with_epilogue(problem_for_launcher(pair, plan), &e));
+    launch_plan(kernel, with_epilogue(problem_for_launcher(pair, plan), &e), &card);
     const bool holds = epilogue_holds(pair, &e, NULL, want);
     epilogue_destroy(&e);
     return holds;
