@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
+#include "report/check_origin.h"
 #include "report/csv.h"
 #include "report/output.h"
 #include "user/report.h"
@@ -55,7 +56,6 @@ static void write_row(FILE *out, const user_kernel *k) {
     csv_text(out, is == OUTCOME_OK ? "" : cause->text);
     csv_next_text(out, k->declared.defines.text);
     csv_next_text(out, k->limits.text);
-    fputc('\n', out);
 }
 
 static void print_row(const user_kernel *k, int width) {
@@ -71,7 +71,7 @@ static void print_row(const user_kernel *k, int width) {
                                k->profile.instructions};
     for (int i = 0; i < COUNT_OF(figures); i++) printf(" %12.1f", scale * (double)figures[i]);
     printf(" %12d", most_registers(&k->on_cpu.found.launches));
-    if (k->limits.text[0] != '\0') printf("  (only %s)", k->limits.text);
+    if (k->limits.text[0] != '\0') printf("  (limits: %s)", k->limits.text);
     putchar('\n');
 }
 
@@ -92,10 +92,12 @@ int command_counts(const options *chosen, const user_kernel *user) {
     print_table_of_counts(user, chosen->user_count);
     output out;
     message why;
+    const time_t now = time(NULL);
     bool is_written = output_open(&out, chosen->out, "counts", &why);
     if (is_written) {
         for (int i = 0; i < chosen->user_count && is_written; i++) {
             write_row(out.pending, &user[i]);
+            csv_check_origin(out.pending, chosen, now);
             is_written = output_end_row(&out, outcome_of_kernel(&user[i]), &why);
         }
         is_written &= output_close(&out, is_written && code == EXIT_OK, &why);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
+#include "report/check_origin.h"
 #include "report/csv.h"
 #include "report/output.h"
 #include "user/report.h"
@@ -21,8 +22,19 @@ static const char *device_of(const user_kernel *k) {
     return k->lacks_gpu ? "cpu" : "gpu";
 }
 
+/* Empty if no file ran on it, so that a check on the CPU never starts CUDA. */
+static message name_of_gpu(const options *chosen, const user_kernel *user) {
+    bool was_used = false;
+    for (int i = 0; i < chosen->user_count && user[i].is_checked; i++)
+        was_used |= strcmp(device_of(&user[i]), "gpu") == 0;
+    struct cudaDeviceProp properties;
+    const bool is_known =
+        was_used && cudaGetDeviceProperties(&properties, chosen->device) == cudaSuccess;
+    return message_of("%s", is_known ? properties.name : "");
+}
+
 /* In the order of csv_verdicts_header. */
-static void write_row(FILE *out, const user_kernel *k) {
+static void write_row(FILE *out, const user_kernel *k, const char *gpu_name) {
     const declaration *d = &k->declared;
     const test_result *t = &k->tests;
     csv_text(out, d->source);
@@ -38,7 +50,8 @@ static void write_row(FILE *out, const user_kernel *k) {
     const char *overflow = k->overflow.finding.text,
                *joint = d->note.text[0] && *overflow ? "; " : "";
     csv_next_text(out, message_of("%.280s%s%.100s", d->note.text, joint, overflow).text);
-    fprintf(out, ",%s,check\n", rungs_version());
+    fprintf(out, ",%s,check", rungs_version());
+    csv_next_text(out, strcmp(device_of(k), "gpu") == 0 ? gpu_name : "");
 }
 
 static void print_tally(const user_kernel *user, int count) {
@@ -59,9 +72,12 @@ static void print_tally(const user_kernel *user, int count) {
 static bool write_rows(const options *chosen, const user_kernel *user, message *why) {
     output out;
     if (!output_open(&out, chosen->out, "check", why)) return false;
+    const message gpu_name = name_of_gpu(chosen, user);
+    const time_t now = time(NULL);
     bool is_written = true;
     for (int i = 0; i < chosen->user_count && is_written && user[i].is_checked; i++) {
-        write_row(out.pending, &user[i]);
+        write_row(out.pending, &user[i], gpu_name.text);
+        csv_check_origin(out.pending, chosen, now);
         is_written = output_end_row(&out, OUTCOME_OK, why);
     }
     is_written &= output_close(&out, is_written && !interrupted(), why);

@@ -118,7 +118,8 @@ static bool parse_flag(int argc, const char *const *argv, int *at, bool *given, 
     const int found = find_flag(word, length);
     if (strncmp(word, "-D", 2) == 0 || strncmp(word, "-I", 2) == 0 ||
         (length == strlen("--launch") && strncmp(word, "--launch", length) == 0))
-        return explain(why, "-D, -I and --launch go to scripts/run, with a file of your own");
+        return explain(
+            why, "-D, -I and --launch go to scripts/run or `rungs bench`, with a file of your own");
     if (found < 0) return explain(why, "there is no flag \"%.60s\"", word);
     const flag *f = &flags[found];
     if (given[found] && f->takes != TAKES_FILES)

@@ -56,13 +56,13 @@ void csv_counts_header(FILE *out) {
           "global_store_requests,global_store_sectors,ideal_sectors,shared_load_instructions,"
           "shared_load_wavefronts,shared_store_instructions,shared_store_wavefronts,"
           "ideal_wavefronts,global_bytes,shared_bytes,instructions,registers,spill_bytes,"
-          "rungs_version,command,detail,defines,limits\n",
+          "rungs_version,command,detail,defines,limits,started,runtime_version,flags\n",
           out);
 }
 
 void csv_verdicts_header(FILE *out) {
     fputs("file,defines,verdict,finding,other_findings,math,limits,limits_found,call,problems,"
-          "run_on,note,rungs_version,command\n",
+          "run_on,note,rungs_version,command,gpu,started,runtime_version,flags\n",
           out);
 }
 

@@ -48,7 +48,7 @@ void print_figures(const row *r, const char *limits) {
            100 * hypot(t->kernel_us.spread, t->baseline_us.spread));
     if (isfinite(found->rms_error)) printf(" %9.1e", found->rms_error);
     if (isfinite(found->recomputed)) printf("  %.3g%% recomputed", 100 * found->recomputed);
-    if (limits != NULL && limits[0] != '\0') printf("  (only %s)", limits);
+    if (limits != NULL && limits[0] != '\0') printf("  (limits: %s)", limits);
     if (!t->blocked) printf("  (launch time included)");
     if (r->verdict.detail.text[0] != '\0') printf("  (%s)", r->verdict.detail.text);
     putchar('\n');

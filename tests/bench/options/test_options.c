@@ -258,7 +258,7 @@ static void test_user_files(void) {
         {"check a.so --sizes 4 --random 3", "--random does not apply"},
         {"check a.so --kernels naive", "--kernels does not apply"},
         {"a.cuh", "give it to scripts/run"},
-        {"a.so -DBM=8", "go to scripts/run"},
+        {"a.so -DBM=8", "go to scripts/run or `rungs bench`"},
         {"--strict", "only to a .cu file"},
         {"a.so --strict --within-limits", "does not go with --within-limits"},
         {"check a.so --within-limits", "--within-limits does not apply"},

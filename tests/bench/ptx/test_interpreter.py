@@ -199,6 +199,8 @@ class Advice(InFolder):
             self.execute(*command, status=1)
         naive, tiled, *rest = read_rows(self.folder / "counts.csv")
         self.assertEqual([row["outcome"] for row in rest], ["unsupported", "wrong"])
+        self.assertEqual(naive["flags"], "'--sizes 64")
+        self.assertRegex(f"{naive['started']} {naive['runtime_version']}", r"^\d{4}-.*Z \d+\.\d")
         steps = 64**3 // 32  # FMAs, counted once for each warp
         columns = ["global_load_requests", "global_load_sectors", "shared_load_wavefronts"]
         self.assertEqual([int(naive[column]) for column in columns], [2 * steps, 33 * steps, 0])

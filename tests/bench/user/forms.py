@@ -127,7 +127,7 @@ class Launchers(WithFiles):
         [library] = self.compile(FORMS / "inner_n.cu")
         self.assertIn(": ok", self.bench("once", library, "--sizes", "20x9x33"))
         report = self.bench(library, "--sizes=20x9x33", "--kernels=naive", "--out=o.csv")
-        self.assertRegex(report, r"inner_n.cu +fp32 .*x .*\(only no alpha or beta\)")
+        self.assertRegex(report, r"inner_n.cu +fp32 .*x .*\(limits: no alpha or beta\)")
 
 
 @needs_nvcc
@@ -265,6 +265,19 @@ class Tuning(WithFiles):
         if GIVES_TIMES:
             report = self.bench(*libraries, "--sizes=64", "--kernels=naive", status=1)
             self.assertRegex(report, r" 1  FIRST=0 TILE=8 .*x.*\n.*64 +failed: CUDA refused")
+
+    def test_verdicts_say_when_where_and_how(self):
+        (library,) = self.compile(self.write("k.cu", EXAMPLE))
+        for flags in (
+            "--random 0 --seed 7 --time-limit 20 --strict",
+            "--sizes 8,9x8x7 --alpha 0.5 --beta 2" + " --input normal,positive" * GIVES_TIMES,
+        ):
+            self.bench("check", library, *flags.split(), "--out=o.csv")
+            (row,) = read_rows(self.folder / "o.csv")
+            self.assertEqual(row["flags"], f"'{flags}")
+        self.assertRegex(row["started"], r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")
+        self.assertRegex(row["runtime_version"], r"^\d+\.\d+\.\d+$")
+        self.assertEqual(bool(row["gpu"]), MACHINE != "interpreter")
 
     @needs_nvcc
     def test_a_value_that_would_change_nothing_is_refused(self):
