@@ -1,6 +1,7 @@
 """The command `rungs`, which pip installs."""
 
 import os
+import re
 import runpy
 import shlex
 import shutil
@@ -28,6 +29,23 @@ def bench(arguments: list[str]) -> int:
     return command.become("rungs bench", [str(ROOT / "scripts/run"), *arguments], settings)
 
 
+def print_version() -> int:
+    from importlib import metadata  # here, since it is slow to load
+
+    project = ROOT / "CMakeLists.txt"  # a checkout's own, whatever pip has installed
+    found = project.is_file() and re.search(
+        r"project\(rungs VERSION ([\d.]+)", project.read_text("utf-8")
+    )
+    try:
+        print(f"rungs {found[1] if found else metadata.version('rungs')}")
+    except metadata.PackageNotFoundError:
+        advice = "Ask `sgemm-bench --version`"
+        raise command.InputError(
+            f"this copy is not a checkout or pip's, and holds no version. {advice}"
+        ) from None
+    return 0
+
+
 def main() -> int:
     name, *arguments = sys.argv[1:] or [""]
     if name == "bench":
@@ -38,9 +56,7 @@ def main() -> int:
             os.environ["RUNGS_COMMAND"] = f"rungs {name}"
         runpy.run_module(f"rungs.{name}", run_name="__main__")
     elif name == "--version":
-        from importlib import metadata  # here, since it is slow to load
-
-        print(f"rungs {metadata.version('rungs')}")
+        return command.run("rungs", print_version)
     elif name in ("-h", "--help"):
         print(USAGE)
     else:

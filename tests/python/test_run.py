@@ -3,12 +3,14 @@
 import json
 import os
 import random
+import re
+import shutil
 import signal
 import subprocess
 import sys
 import unittest
 
-from support import BUILD, PYTHON, InFolder
+from support import BUILD, PYTHON, ROOT, InFolder
 
 RUNGS = (*PYTHON, "rungs")
 SHOW = """import json, os, sys
@@ -85,6 +87,18 @@ class Run(InFolder):
             self.assertIn(cause, self.execute(*RUNGS, *arguments, status=status).stderr)
         unbuilt = self.execute(*RUNGS, "run", "true", status=2, RUNGS_BUILD=os.devnull)
         self.assertIn("librungs_cublas.so is missing", unbuilt.stderr)
+
+
+class Version(InFolder):
+    def test_a_checkout_gives_its_own(self):
+        version = re.search(r"project\(rungs VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
+        self.assertEqual(self.execute(*RUNGS, "--version").stdout, f"rungs {version[1]}\n")
+
+    def test_a_bare_copy_says_that_it_has_none(self):
+        shutil.copytree(ROOT / "python", self.folder / "python")
+        command = [sys.executable, "-S", "python", "rungs", "--version"]  # -S hides pip's installs
+        said = self.execute(*command, status=2, PYTHONPATH="").stderr
+        self.assertRegex(said, r"^rungs: .* holds no version.*\n$")
 
 
 if __name__ == "__main__":
