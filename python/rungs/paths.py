@@ -4,5 +4,6 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
-ROOT = PACKAGE / "files" if (PACKAGE / "files").is_dir() else PACKAGE.parents[1]
+IS_WHEEL = (PACKAGE / "files").is_dir()
+ROOT = PACKAGE / "files" if IS_WHEEL else PACKAGE.parents[1]
 BUILD = Path(os.environ.get("RUNGS_BUILD") or ROOT / "build").absolute()

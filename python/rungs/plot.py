@@ -1,9 +1,10 @@
 """Draws sgemm-bench's CSV files.
 
 A sweep gives throughput, speedup, the ladder, and a leaderboard of your own kernels. A list of
-shapes gives every shape's speedup, and a roofline. `accuracy` gives error against k, and speed
-against error. `counts` gives each kernel's memory accesses and instructions. Results from different
-cards, from different code, or under different conditions, get separate plots without --overlay.
+shapes gives every shape's speedup, a roofline, and with --size, bars at that shape. `accuracy`
+gives error against k, and speed against error. `counts` gives each kernel's memory accesses and
+instructions. Results from different cards, from different code, or under different conditions, get
+separate plots without --overlay.
 """
 
 import argparse
@@ -23,7 +24,8 @@ def plot(arguments: argparse.Namespace) -> None:
     files, view = arguments.files, selection.view_of(arguments)
     rows = [row for path in files for row in read_results(path)]
     results, counts = selection.select(rows, arguments)
-    groups, counted = group_results(results, arguments.overlay, view.labels), group_counts(counts)
+    groups = group_results(results, arguments.overlay, view.labels, view.size)
+    counted = group_counts(counts)
     if not (groups or counted):
         missing = "is no speed" if results else "are no counts"
         raise InputError(f"no row has the outcome ok, so there {missing} to draw")

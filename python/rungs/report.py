@@ -39,9 +39,9 @@ def report(arguments: argparse.Namespace) -> None:
     rows = [row for file in files if not isinstance(file, Listing) for row in file]
     results, counts = selection.select(rows, arguments)
     if arguments.overlay:
-        groups = group_results(results, True, view.labels)
+        groups = group_results(results, True, view.labels, view.size)
     else:
-        groups = group_by_file(results, view.labels)
+        groups = group_by_file(results, view.labels, view.size)
     # Imported here, so that --help and a bad file do not wait for matplotlib.
     from rungs.reports.sections import blocks_of, title_of
 

@@ -45,11 +45,11 @@ class Reading(WithCounts):
 
     def test_saved_by_a_spreadsheet(self):
         rows = list(csv.reader(COUNTS.replace("17301504", '"17,301,504"').upper().splitlines()))
-        clean = [row[3:-1] for row in self.read()]
+        clean = [row[3:-2] for row in self.read()]
         for delimiter, encoding in itertools.product(",;\t", ("utf-8-sig", "utf-16")):
             text = io.StringIO()
             csv.writer(text, delimiter=delimiter).writerows([["Mine"], [], *map(reversed, rows)])
-            self.assertEqual([r[3:-1] for r in self.read(text.getvalue().encode(encoding))], clean)
+            self.assertEqual([r[3:-2] for r in self.read(text.getvalue().encode(encoding))], clean)
 
     def test_refusals_name_the_line(self):
         for old, new, cause in [

@@ -426,6 +426,17 @@ class AccuracyCharts(InFolder):
         self.assertIn("split (split-fp16): 2.00x, 2.5e-07", texts(figure))
         self.assertIn("rough (tf32): 4.00x, 3.0e-04, but 1 wrong", texts(figure))
 
+    def test_speed_against_error_has_roofs_and_the_noise_of_its_large_marks(self):
+        header, *rows = ACCURACY_SAMPLE.replace("Card A", "NVIDIA H100").splitlines()
+        lines = [f"{header},spread,peak_tflops,peak_gbs", *(f"{row},0.5,6,3000" for row in rows)]
+        figure = draw("tradeoff", self.results("\n".join(lines)))
+        # TF32's roof, at 48, would flatten the marks.
+        roofs = [text for text in texts(figure) if "peak" in text]
+        self.assertEqual(roofs, ["FP32 peak = 6.00", "FP16 tensor peak / 3 = 32.0"])
+        self.assertGreater(figure.axes[0].get_ylim()[1], 32)
+        bars = [each.get_segments()[0].tolist() for each in figure.axes[0].collections[:-2]]
+        self.assertEqual(bars, [[[2.5e-7, 6], [2.5e-7, 10]], [[3e-4, 12], [3e-4, 20]]])
+
     def test_one_kernel_of_each_math_class_is_named(self):
         rows = [
             "Card A,quick,split-fp16,8,8,64,signed,ok,9,2.25,2e-07,accuracy",
@@ -475,6 +486,15 @@ class Command(InFolder):
 
     def test_a_list_is_drawn_whole_whatever_its_routines_and_transposes(self):
         self.assertEqual(self.drawn(LIST_SAMPLE), {"a-shapes", "a-roofline"})
+
+    def test_a_list_gets_bars_for_each_problem_of_the_size_that_was_named(self):
+        other = "Card A,short-k,fp32,short-k,N,N,100,1,100,sgemm,1,1,1,ok,0.75,1.5,60,3000"
+        self.plot(self.write("a.csv", LIST_SAMPLE + other), "--size=100x1x100", "--format=svg")
+        drawn = {path.stem: path.read_text() for path in self.folder.glob("*-bars.svg")}
+        self.assertEqual(set(drawn), {"a-nn-bars", "a-n-sgemv-incx-2-bars", "a-nn-batch-of-8-bars"})
+        for text in ("SGEMM at 100 x 1 x 100", "auto (fp32)", "0.50x", "short-k", "1.50x"):
+            self.assertIn(text, drawn["a-nn-bars"])
+        self.assertIn("SGEMV at", drawn["a-n-sgemv-incx-2-bars"])
 
     def test_a_sweep_of_batches_is_also_drawn_batch_by_batch(self):
         rows = [

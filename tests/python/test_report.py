@@ -9,7 +9,9 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import unittest
+from html import unescape
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
@@ -274,6 +276,42 @@ class CommandLine(InFolder):
         rows = Page((self.folder / "class.html").read_text()).rows
         self.assertIn(["<b>.cu", "BM=8", "wrong", "a race on tile[3]"], rows)
         self.assertIn("global sectors", rows[0])
+
+    def test_verdicts_alone_give_the_card_the_date_the_versions_and_the_command(self):
+        run = 'check,2026-01-02T03:04:05Z,0.2.0,13.0.0,"\'--sizes 8,9 --strict --alpha -1"'
+        rows = [
+            "file,defines,verdict,finding,gpu,command,started,rungs_version,runtime_version,flags",
+            f"'-a $(b).cu,BM=8,not-compiled,an error,,{run}",
+            f"'-a $(b).cu,BM=16,right,,Card A,{run}",
+        ]
+        self.report(self.write("a.csv", "\n".join(rows)))
+        page = (self.folder / "a.html").read_text()
+        origin = ["a.csv", "Card A", "2026-01-02 03:04 UTC", "0.2.0", "13.0.0"]
+        self.assertEqual(Page(page).rows[-1], origin)
+        command = "scripts/run check './-a $(b).cu' -D BM=8,16 --sizes 8,9 --strict --alpha -1<"
+        self.assertIn(command, unescape(page))
+
+    def test_counts_alone_give_the_date_the_versions_and_the_command(self):
+        self.report(ROOT / "results/counts/ladder.csv", "--out", "a.html")
+        page = (self.folder / "a.html").read_text()
+        origin = " ".join(Page(page).rows[-1])
+        self.assertRegex(origin, r"^ladder.csv 20\S+ \d\d:\d\d UTC( \d+\.\d+\.\d+){2}$")
+        self.assertIn("scripts/run counts 01_naive.cu 02_coalesced.cu ", page)
+
+    def test_a_wheel_s_report_names_rungs_bench(self):
+        shutil.copytree(ROOT / "python", self.folder / "python")
+        (self.folder / "python/rungs/files").mkdir()
+        files = (
+            self.write("a.csv", SAMPLE.replace(",ok,", ",skipped,")),
+            self.write("b.csv", VERDICTS),
+        )
+        self.execute(sys.executable, "python", "rungs.report", *files)
+        page = (self.folder / "a.html").read_text()
+        self.assertEqual((page.count("rungs bench "), page.count("scripts/run")), (2, 0))
+
+    def test_a_list_is_also_ranked_at_the_size_that_was_named(self):
+        self.report(self.write("a.csv", LIST_SAMPLE), "--size", "100x1x100")
+        self.assertEqual((self.folder / "a.html").read_text().count("Ranked at 100x1x100"), 3)
 
     def test_a_pipe_is_read_whole_with_a_row_above_its_header(self):
         header, first, *rest = SAMPLE.replace(",ok,", ",skipped,").splitlines()

@@ -26,6 +26,18 @@ class RunAndPlot(InCopy):
         self.assertIn("a.html is not an earlier report", done.stderr)
         self.assertEqual(mine.read_text(), "mine")
 
+    def test_verdicts_get_a_report_whose_command_gives_them_again(self):
+        self.add_compiler()
+        self.write("a,ok,b.cu", (ROOT / "examples/my_kernel.cu").read_text())
+        check = ["scripts/run", "check", "a,ok,b.cu", "--sizes", "9", "--strict", "--device", "cpu"]
+        self.execute(*check)
+        self.assertEqual(list(self.folder.rglob("*.html")), [])
+        self.execute(*check, "--out", "right.csv")
+        self.assertIn(" ".join(check), (self.folder / "right.html").read_text())
+        self.write("a,ok,b.cu", "")
+        self.execute(*check, "--out", "broken.csv", status=2)
+        self.assertIn("not-compiled", (self.folder / "broken.html").read_text())
+
     def test_accuracy(self):
         self.execute("scripts/run", "accuracy", "--kernels", "naive", "--sizes", "9")
         [csv] = self.folder.glob("runs/accuracy-*.csv")

@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 from rungs.plots.figure import add_legend, label_log_scale, legend_entries, new_axes, new_figure
 from rungs.plots.style import Styles
+from rungs.plots.sweep import FAR_ABOVE, NOISE_NOTE, draw_noise, draw_roofs, named_roofs
 from rungs.plots.view import View
 from rungs.results.names import BASELINE, LADDER, shorten, times
 from rungs.results.rows import Result, Shape
@@ -151,7 +152,9 @@ def speed_against_error(results: list[Result], view: View) -> Figure:
     shown = [r for r in results if r.shape == shape]
     distributions = distributions_of(shown)
     styles = Styles(series_of(shown), shape)
-    figure = new_figure(results, f"Speed against error at {shape}", 6, 12, styles.notes)
+    is_noisy = any(r.speed and r.speed.spread for r in shown if r.distribution == distributions[0])
+    notes = [f"{NOISE_NOTE} A short one is hidden by its mark."] * is_noisy + styles.notes
+    figure = new_figure(results, f"Speed against error at {shape}", 6, 12, notes)
     axes = new_axes(figure)
     axes.set(xlim=span_errors(shown))
     axes.set(xscale="log", xlabel=ERROR_LABEL, ylabel="TFLOP/s")
@@ -169,17 +172,22 @@ def speed_against_error(results: list[Result], view: View) -> Figure:
         if any(r.is_fault for r in series.results) and found[0] and found[0].speed:
             mark.set_label(f"{mark.get_label()}, but {', '.join(series.untimed)}")
         marks[series] = mark
+        if found[0] and (speed := found[0].speed) and speed.spread:
+            draw_noise(axes, errors[:1], [(speed.tflops, speed.spread)], styles.colour(series))
         if found[0] and not series.is_chooser and not math.isnan(errors[0] + speeds[0]):
             points.append((found[0], errors[0], speeds[0]))
     name_math_classes(axes, points)
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(POWERS_OF_TEN)
     rates = [r.speed.tflops for r in shown if r.speed]
+    roofs = [roof for roof in named_roofs(shown) if roof.tflops <= FAR_ABOVE * max(rates)]
+    draw_roofs(axes, roofs, (0.44, 0.78))  # the labels avoid the marks, which gather at the left
+    top = max(rates + [roof.tflops for roof in roofs])
     if view.log:
-        axes.set(ylim=(min(rates) / 1.5, 1.8 * max(rates)), yscale="log")
+        axes.set(ylim=(min(rates) / 1.5, 1.8 * top), yscale="log")
         label_log_scale(axes.yaxis, *axes.get_ylim())
     else:
-        axes.set_ylim(0, 1.1 * max(rates))
+        axes.set_ylim(0, 1.1 * top)
     axes.grid(color="#e8e8e8")
     key = f"Large marks, speedup and error: {shorten(distributions[0])} input"
     key += "\nSmall marks: the other distributions" * (len(distributions) > 1)

@@ -1,7 +1,7 @@
-"""A sweep's bars at one size: the ladder, and a leaderboard of users' kernels."""
+"""Bars at one size: the ladder, one shape of a list, and a leaderboard of users' kernels."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
@@ -19,7 +19,16 @@ from rungs.plots.style import (
 )
 from rungs.plots.sweep import FAR_ABOVE, FAR_AHEAD, named_roofs
 from rungs.plots.view import View
-from rungs.results.names import BUILT_IN, SHAPED_KERNELS, counted, percent, rate, times, wrapped
+from rungs.results.names import (
+    BUILT_IN,
+    ROUTINE_NAMES,
+    SHAPED_KERNELS,
+    counted,
+    percent,
+    rate,
+    times,
+    wrapped,
+)
 from rungs.results.roofs import Roof
 from rungs.results.rows import Result, Shape
 from rungs.results.series import (
@@ -138,11 +147,11 @@ def draw_bars(
     return figure
 
 
-def ladder(results: list[Result], view: View) -> Figure:
+def at_one_shape(results: list[Result], view: View, left_out: Collection[str] = ()) -> Figure:
     shape = view.shape(results)
     timed_here = [r for r in results if r.shape == shape]
     ran = without_baseline([r for r in results if r.shape == shape or r.is_fault])
-    styles = Styles(series_of([r for r in ran if r.kernel not in SHAPED_KERNELS] or ran), shape)
+    styles = Styles(series_of([r for r in ran if r.kernel not in left_out] or ran), shape)
     baselines = [
         Bar(wrapped(BASELINE_LABEL + f", {run}" * bool(run)), INK, t, 0, f"{rate(t):>6}", place > 0)
         for place, (run, _, rows) in enumerate(styles.baselines(timed_here))
@@ -173,12 +182,18 @@ def ladder(results: list[Result], view: View) -> Figure:
                 [r for r in roofs if r.tflops <= limit],
             ),
         ]
-    title = f"SGEMM at {shape.m} x {shape.n} x {shape.k}"
+    title = (
+        f"{ROUTINE_NAMES[results[0].problem.options.routine]} at {shape.m} x {shape.n} x {shape.k}"
+    )
     absent = {(r.kernel, r.run) for r in without_baseline(results)} - {
         (r.kernel, r.run) for r in ran
     }
     notes = [f"Not run at this size: {counted(len(absent), 'kernel')}."] * bool(absent)
     return draw_bars(results, title, panels, of_cublas, "TFLOP/s", view.log, notes + styles.notes)
+
+
+def ladder(results: list[Result], view: View) -> Figure:
+    return at_one_shape(results, view, SHAPED_KERNELS)
 
 
 def leaderboard(results: list[Result], view: View) -> Figure:

@@ -16,6 +16,7 @@ from rungs.results.series import series_of
 # By the last word of their files' names, each with words for a reader who cannot see it.
 CHARTS: dict[str, tuple[Callable[[list[Result], View], Figure], str]] = {
     "ladder": (bars.ladder, "Bars of each kernel's TFLOP/s at one size"),
+    "bars": (bars.at_one_shape, "Bars of each kernel's TFLOP/s at one shape of the list"),
     "leaderboard": (bars.leaderboard, "Bars of your own kernels' speeds, the fastest first"),
     "throughput": (sweep.throughput, "Lines of each kernel's TFLOP/s, size by size"),
     "speedup": (sweep.speedup, "Lines of each kernel's speedup over cuBLAS, size by size"),
@@ -39,6 +40,8 @@ class Chart(NamedTuple):
 
 
 def names_for(group: Group) -> list[str]:
+    if group.kind == "shape":
+        return ["bars"]
     if group.kind != "sweep":
         return ["shapes", "roofline"] if group.kind == "list" else ["error", "tradeoff"]
     has_ladder = group.results[0].problem.options.routine == "sgemm"

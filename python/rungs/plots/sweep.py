@@ -1,7 +1,7 @@
 """A sweep's lines, size by size."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -29,6 +29,7 @@ CUBLAS_NAMES = {
 MAX_TICKS = 20
 FAR_AHEAD = 2  # a line this many times above cuBLAS flattens the rest, so they get a second panel
 FAR_ABOVE = 2.5  # and so would a roof this many times above every line, so it is left out
+NOISE_NOTE = "A pale bar is as tall as the noise: the samples' interquartile range."
 
 Measure = Callable[[Speed], tuple[float, float]]  # a value, and its noise
 
@@ -44,6 +45,14 @@ def label_sizes(axes: Axes, shapes: list[Shape]) -> None:
     axes.set_xlabel(f"{'m = n = k' if square else 'm x n x k'} (in order of work, not to scale)")
 
 
+def draw_noise(
+    axes: Axes, x: Sequence[float], found: list[tuple[float, float]], colour: str
+) -> None:
+    lows = [value - half_height(value, noise) for value, noise in found]
+    highs = [value + half_height(value, noise) for value, noise in found]
+    axes.vlines(x, lows, highs, colour, linewidth=8, alpha=0.3, zorder=1.8)
+
+
 def draw_series(
     axes: Axes, styles: Styles, series: Series, shapes: list[Shape], measure: Measure
 ) -> Line2D:
@@ -52,11 +61,7 @@ def draw_series(
     line = styles.draw(axes, series, range(len(shapes)), values)
     line.set_label(", ".join([series.label, *series.untimed]))
     if any(noise for _, noise in found):
-        halves = [half_height(value, noise) for value, noise in found]
-        lows = [value - half for value, half in zip(values, halves, strict=True)]
-        highs = [value + half for value, half in zip(values, halves, strict=True)]
-        colour = styles.colour(series)
-        axes.vlines(range(len(shapes)), lows, highs, colour, linewidth=8, alpha=0.3, zorder=1.8)
+        draw_noise(axes, range(len(shapes)), found, styles.colour(series))
     return line
 
 
@@ -70,12 +75,12 @@ def named_roofs(results: list[Result]) -> list[Roof]:
     return found
 
 
-def draw_roofs(axes: Axes, roofs: list[Roof]) -> None:
+def draw_roofs(axes: Axes, roofs: list[Roof], starts: tuple[float, float] = (0.005, 0.5)) -> None:
     across, left, below = axes.get_yaxis_transform(), True, 0.0
     for roof in sorted(roofs, key=lambda roof: roof.tflops):
         left, below = not left or roof.tflops > 1.5 * below, roof.tflops  # or two labels collide
         axes.hlines(roof.tflops, 0, 1, GREY, transform=across, linewidth=0.9, zorder=1)
-        x = 0.005 if left else 0.5
+        x = starts[0] if left else starts[1]
         axes.text(x, roof.tflops, str(roof), transform=across, va="bottom", size=9, color=GREY)
 
 
@@ -94,7 +99,7 @@ def by_size(
         highest.append(max(near + of_cublas))
 
     is_noisy = any(measure(point.speed)[1] for s in styles.shown for point in s.points)
-    notes = ["A pale bar is as tall as the noise: the samples' interquartile range."] * is_noisy
+    notes = [NOISE_NOTE] * is_noisy
     figure = new_figure(results, title, 2 + 3.1 * len(highest), 11, notes + styles.notes)
     for place, top in enumerate(highest):
         axes = new_axes(figure, len(highest), 1, place + 1)

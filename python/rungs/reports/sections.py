@@ -17,7 +17,7 @@ from rungs.reports.document import (
     Text,
     joined,
 )
-from rungs.reports.origins import date_of, origins
+from rungs.reports.origins import date_of, origins, origins_of_checks
 from rungs.results.groups import Group, group_counts, setup_of_list
 from rungs.results.listings import Listing
 from rungs.results.names import ROUTINE_NAMES, counted, file_names
@@ -40,7 +40,8 @@ def pictures(charts: list[Chart]) -> list[Block]:
 
 def heading_of(group: Group, with_card: bool) -> Heading:
     first, shared = group.results[0], shared_conditions(group.results)
-    subject = {"list": "Every shape", "accuracy": "Accuracy"}.get(group.kind)
+    subjects = {"list": "Every shape", "shape": f"At {first.shape}", "accuracy": "Accuracy"}
+    subject = subjects.get(group.kind)
     subject = subject or f"{ROUTINE_NAMES[first.problem.options.routine]} by size"
     if with_card and all(r.card == first.card for r in group.results):
         shared.insert(0, first.card)
@@ -159,4 +160,8 @@ def blocks_of(
     if results:
         blocks += [Heading(2, "How it was measured"), Paragraph(METHOD)]
         blocks += origins(results, names, files)
+    checked = [(row.source, row.checked) for row in counts]
+    checked += [(listing.source, row) for listing in listings for row in listing.checked]
+    if checked:
+        blocks += [Heading(2, "How it was checked"), *origins_of_checks(checked, names)]
     return blocks

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from rungs.command import InputError
 from rungs.results.names import BUILT_IN, file_names
-from rungs.results.rows import CountsRow, Result
+from rungs.results.rows import CountsRow, Result, Shape
 
 MAX_GROUPS = 32
 MAX_OPTION_SETS, MAX_SIZES = 8, 20  # with more, a run is too large to draw size by size
@@ -21,7 +21,7 @@ Row = TypeVar("Row", Result, CountsRow)
 
 
 class Group(NamedTuple):
-    kind: Literal["sweep", "list", "accuracy"]
+    kind: Literal["sweep", "list", "shape", "accuracy"]
     suffix: str  # for its files' names
     results: list[Result]
 
@@ -105,29 +105,36 @@ def with_suffixes(groups: dict[Key, list[Row]]) -> Iterator[tuple[str, list[Row]
         yield suffix + (f"_{uses[suffix]}" if uses[suffix] > 1 else ""), groups[key]
 
 
-def group_results(results: list[Result], overlay: bool, labels: Labels) -> list[Group]:
+def group_results(
+    results: list[Result], overlay: bool, labels: Labels, size: Shape | None = None
+) -> list[Group]:
     """Each is drawn as a list or size by size, and a row may be in one of each.
 
-    With `overlay`, other cards and conditions stay in one group, as its runs.
+    With `overlay`, other cards and conditions stay in one group, as its runs. A list's rows at
+    `size` also get groups of their own, unless they have a ladder.
     """
-    as_list, by_size = [], []
+    as_list, by_size, at_size = [], [], []
     faulty = {(r.source, r.card, r.kernel) for r in results if r.is_unexpected_fault}
     marked = [replace(r, kernel_is_faulty=(r.source, r.card, r.kernel) in faulty) for r in results]
     for run in grouped(marked, setup_of_list).values():
         is_list = not (run[0].is_accuracy or is_square_sweep(run))
         as_list += run * is_list
-        by_size += run * (not is_list or is_small_grid(run))
+        is_by_size = not is_list or is_small_grid(run)
+        by_size += run * is_by_size
+        no_ladder = (r for r in run if not is_by_size or r.problem.options.routine != "sgemm")
+        at_size += [r for r in no_ladder if is_list and r.shape == size]
     lists = timed_groups(as_list, (lambda _: ()) if overlay else setup_of_list)
-    sweeps = timed_groups(
-        by_size, (lambda r: (r.problem.options.routine,)) if overlay else setup_by_size
-    )
-    if (count := max(len(lists), len(sweeps))) > MAX_GROUPS:
+    shared: Setup = (lambda r: (r.problem.options.routine,)) if overlay else setup_by_size
+    sweeps, shapes = timed_groups(by_size, shared), timed_groups(at_size, shared)
+    if (count := max(len(lists), len(sweeps), len(shapes))) > MAX_GROUPS:
         raise InputError(f"{count} sets of card and conditions; the limit is {MAX_GROUPS}")
 
     groups = [
         Group("list", suffix, name_runs(rows, setup_of_list, labels))
         for suffix, rows in with_suffixes(lists)
     ]
+    for suffix, rows in with_suffixes(shapes):
+        groups.append(Group("shape", suffix, name_runs(rows, setup_by_size, labels)))
     for suffix, rows in with_suffixes(sweeps):
         named = name_runs(rows, setup_by_size, labels)
         groups.append(Group("accuracy" if rows[0].is_accuracy else "sweep", suffix, named))
@@ -147,7 +154,7 @@ def are_alike(first: list[Result], second: list[Result]) -> bool:
     return 2 * len(one & other) >= min(len(one), len(other))
 
 
-def group_by_file(results: list[Result], labels: Labels) -> list[Group]:
+def group_by_file(results: list[Result], labels: Labels, size: Shape | None = None) -> list[Group]:
     """Files that each hold one run on much the same shapes are overlaid. Any other stands alone."""
     files = defaultdict(list)
     for r in results:
@@ -163,7 +170,7 @@ def group_by_file(results: list[Result], labels: Labels) -> list[Group]:
     groups = []
     for number, each in enumerate(sets, 1):
         rows, start = [r for file in each for r in file], f"-{number}" * (len(sets) > 1)
-        for group in group_results(rows, len(each) > 1, labels):
+        for group in group_results(rows, len(each) > 1, labels, size):
             groups.append(group._replace(suffix=start + group.suffix))
     if len(groups) > 2 * MAX_GROUPS:
         raise InputError(

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rungs.command import InputError
+from rungs.results.checks import Checked, read_checked
 from rungs.results.counts import COUNTS_REQUIRED
 from rungs.results.rows import REQUIRED, CountsRow, Result, has_outcome, results_among
 from rungs.results.table import Record, read_records
@@ -20,6 +21,10 @@ class Listing(NamedTuple):
     @property
     def has_verdicts(self) -> bool:
         return VERDICTS.issubset(self.records[0].header)
+
+    @property
+    def checked(self) -> list[Checked]:
+        return [read_checked(record, "file") for record in self.records if self.has_verdicts]
 
 
 def is_listed(record: Record) -> bool:

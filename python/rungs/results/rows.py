@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rungs.command import InputError
+from rungs.results.checks import Checked, read_checked
 from rungs.results.counts import COUNTS_REQUIRED, Counts, has_counts, read_counts
 from rungs.results.names import CUBLAS_KERNELS
 from rungs.results.table import MAX_MAGNITUDE, Record, decimal_mark, read_records
@@ -174,6 +175,7 @@ class CountsRow(NamedTuple):
     counts: Counts | None  # only a verified kernel has them
     limits: str
     detail: str
+    checked: Checked
 
 
 def read_number(record: Record, column: str, default: float) -> float:
@@ -327,8 +329,12 @@ def read_counts_row(record: Record, source: Path) -> CountsRow:
         raise record.refuse("command", "counts")
     counts = read_counts(record) if outcome == "ok" else None
     kernel, math_class, limits = map(record.text, ("kernel", "math", "limits"))
-    shape, detail = read_shape(record), record.remark("detail")
-    return CountsRow(source, kernel, math_class, shape, outcome, counts, limits, detail)
+    shape, detail, checked = (
+        read_shape(record),
+        record.remark("detail"),
+        read_checked(record, "kernel"),
+    )
+    return CountsRow(source, kernel, math_class, shape, outcome, counts, limits, detail, checked)
 
 
 def read_result(record: Record, source: Path, mark: str) -> Result:
