@@ -26,7 +26,7 @@ static int list_plans(const rungs_section *section, const rungs_gpu *card, const
                       entry *entries) {
     const rungs_kernel *kernel = section->kernel;
     if (kernel == NULL || !rungs_internals()->may_time(kernel, card)) return 0;
-    const rungs_problem launched = as_launched(kernel, p);
+    const rungs_problem launched = rungs_as_launched(kernel, p);
     if (p->batch / launched.batch > MOST_LAUNCHES) return 0;
     if (!isfinite(kernel->estimate(&launched, card, true).us)) return 0;
 

@@ -31,15 +31,9 @@ const timed_plan *quickest_plan(const timed_shape *s, rungs_math math) {
     return best;
 }
 
-rungs_problem as_launched(const rungs_kernel *kernel, const rungs_problem *p) {
-    rungs_problem launched = *p;
-    if (kernel != NULL && !kernel->takes_batches) launched.batch = 1;
-    return launched;
-}
-
 double modelled_us(const rungs_section *section, const double *values, const rungs_gpu *card,
                    const rungs_problem *p, const rungs_plan *plan) {
-    const rungs_problem launched = as_launched(section->kernel, p);
+    const rungs_problem launched = rungs_as_launched(section->kernel, p);
     const rungs_query q = {section->model, &launched, card};
     return rungs_plan_us(&q, plan, values) * p->batch / launched.batch;
 }

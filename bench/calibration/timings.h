@@ -39,9 +39,6 @@ rungs_math math_of_kernel(const rungs_kernel *kernel);
 double modelled_us(const rungs_section *section, const double *values, const rungs_gpu *card,
                    const rungs_problem *p, const rungs_plan *plan);
 
-/* The problem as one launch of the kernel sees it. */
-rungs_problem as_launched(const rungs_kernel *kernel, const rungs_problem *p);
-
 /* The one plan of cuBLAS's model. */
 rungs_plan plan_of_cublas(const rungs_gpu *card, const rungs_problem *p);
 

@@ -30,10 +30,13 @@ static rungs_status check_size(const char *name, int64_t size) {
     return rungs_fail(RUNGS_BAD_ARGUMENT, "%s is %" PRId64 ", but must be 0 or more", name, size);
 }
 
+static rungs_status check_signs(int64_t m, int64_t n, int64_t k, int64_t batch) {
+    if (check_size("m", m) || check_size("n", n) || check_size("k", k)) return RUNGS_BAD_ARGUMENT;
+    return check_size("batch", batch);
+}
+
 rungs_status rungs_check_sizes(int64_t m, int64_t n, int64_t k, int64_t batch) {
-    if (check_size("m", m) || check_size("n", n) || check_size("k", k) ||
-        check_size("batch", batch))
-        return RUNGS_BAD_ARGUMENT;
+    if (check_signs(m, n, k, batch)) return RUNGS_BAD_ARGUMENT;
     const int64_t dim = m > n ? m : n;
     if (m == 0 || n == 0 || k <= MAX_FLOATS / dim) return RUNGS_SUCCESS;
     return rungs_fail(RUNGS_BAD_ARGUMENT,
@@ -138,9 +141,7 @@ rungs_status rungs_check_layout(const rungs_arguments *call) {
 
 rungs_status rungs_check_arguments(const rungs_arguments *call) {
     const int64_t m = call->m, n = call->n, k = call->k;
-    if (rungs_check_layout(call) || check_size("m", m) || check_size("n", n) ||
-        check_size("k", k) || check_size("batch", call->batch))
-        return RUNGS_BAD_ARGUMENT;
+    if (rungs_check_layout(call) || check_signs(m, n, k, call->batch)) return RUNGS_BAD_ARGUMENT;
 
     const bool ta = call->transa != RUNGS_OP_N, tb = call->transb != RUNGS_OP_N;
     const bool writes = m > 0 && n > 0 && call->batch > 0,

@@ -10,8 +10,7 @@ const rungs_limits RUNGS_NO_LIMITS = {SIZE_MAX};
 
 static rungs_choice plan_for(const rungs_kernel *kernel, const rungs_problem *problem,
                              const rungs_gpu *gpu, bool may_use_workspace) {
-    rungs_problem launched = *problem;
-    if (!kernel->takes_batches) launched.batch = 1;
+    rungs_problem launched = rungs_as_launched(kernel, problem);
     rungs_estimate estimate = {INFINITY};
     if (kernel->estimate != NULL) estimate = kernel->estimate(&launched, gpu, may_use_workspace);
     launched.plan = estimate.plan;
@@ -84,7 +83,7 @@ static rungs_candidates candidates_within(const rungs_kernel *automatic, const r
     for (int bounded = 0; bounded < 2; bounded++) {
         for (int i = 0; rungs_kernel_at(i) != NULL; i++) {
             const rungs_kernel *kernel = rungs_kernel_at(i);
-            const rungs_model *model = rungs_model_of(kernel);
+            const rungs_model *model = rungs_model_at(i);
             if (has_bounds(model) == bounded && is_allowed(automatic, kernel, gpu, limits) &&
                 !yields_to_fp64(model, gpu, limits) &&
                 !(skips_dominated && is_dominated(kernel, gpu)))

@@ -9,6 +9,13 @@ typedef struct rungs_choice {
     size_t workspace_bytes;
 } rungs_choice;
 
+/* A kernel that takes no batches is launched once for each product. NULL stands for cuBLAS. */
+static inline rungs_problem rungs_as_launched(const rungs_kernel *kernel, const rungs_problem *p) {
+    rungs_problem launched = *p;
+    if (kernel != NULL && !kernel->takes_batches) launched.batch = 1;
+    return launched;
+}
+
 /* What a call has had to rule out, after a failed allocation or launch. */
 enum { RUNGS_MOST_REFUSALS = 16 };
 typedef struct rungs_limits {

@@ -49,8 +49,7 @@ static rungs_status run(rungs_handle handle, const rungs_kernel *kernel, const r
                                   p->stride_a,
                                   p->stride_b,
                                   p->stride_c};
-    rungs_problem launched = *p;
-    if (!kernel->takes_batches) launched.batch = 1;
+    const rungs_problem launched = rungs_as_launched(kernel, p);
     rungs_choice choice = {kernel, p->plan};
     if (kernel->workspace_bytes != NULL)
         choice.workspace_bytes = kernel->workspace_bytes(&launched, &handle->gpu);

@@ -3,6 +3,7 @@
 #pragma once
 #include "cost/tiles.h"
 #include "device/plain.cuh"
+#include "device/sm90/shared_support.cuh"
 #include "device/tile_scheduler.cuh"
 
 struct Tiling {
@@ -16,7 +17,7 @@ struct Tiling {
 template <typename B, int BLOCK_K = 32>
 constexpr Tiling tiling(void (*kernel)(rungs_problem), double speed,
                         void (*fused_kernel)(rungs_problem) = nullptr) {
-    static_assert(sizeof(B) <= 227 << 10, "the most that a block can have on Hopper");
+    static_assert(sizeof(B) <= HOPPER_SHARED_BYTES);
     return {{B::BLOCK_M, B::BLOCK_N, BLOCK_K, 1, sizeof(B), speed}, kernel, fused_kernel};
 }
 

@@ -100,7 +100,8 @@ typedef struct rungs_kernel {
     cudaError_t (*launch)(const rungs_problem *problem, const rungs_gpu *gpu, cudaStream_t stream);
 } rungs_kernel;
 
-/* Defines the descriptor of the file NN_<id>.cu, under the name that the registry looks for. */
+/* Defines the descriptor of ladder/NN_<id>.cu or shaped/FOLDER/<id>.cu, under the name that the
+ * registry looks for. */
 #ifndef RUNGS_KERNEL
 #define RUNGS_KERNEL(id) extern "C" const rungs_kernel rungs_kernel_##id
 #endif

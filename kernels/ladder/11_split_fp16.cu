@@ -33,7 +33,7 @@ struct Block {
     WorkQueue queue;
     Mbarrier staged, checked, stored; // a tile's three steps through the epilogue
 };
-static_assert(sizeof(Block) <= 227 << 10, "the most that a block can have on Hopper");
+static_assert(sizeof(Block) <= HOPPER_SHARED_BYTES);
 
 struct Params {
     rungs_problem p;

@@ -49,7 +49,8 @@ static double tiles_at_once(const split_tiling *t, const rungs_gpu *gpu) {
 
 /* Partial sums are floats, in whole half tiles. */
 static double slice_bytes(const rungs_problem *p) {
-    return sizeof(float) * 128 * 64 * count_tiles(p, 128, 64);
+    const int rows = RUNGS_SPLIT_TILE, cols = RUNGS_SPLIT_TILE / 2;
+    return sizeof(float) * rows * cols * count_tiles(p, rows, cols);
 }
 
 static double operand_bytes(const rungs_problem *p) {
@@ -59,8 +60,10 @@ static double operand_bytes(const rungs_problem *p) {
 /* The most slices whose partial sums take no more than this. They also keep the whole workspace
  * under 1.5 times the operands, as rungs.h promises, with a twentieth left for the guard. */
 static double slices_within(const rungs_problem *p, double bytes) {
-    const double packed = sizeof(float) * 8 * (ceil_divide(p->m, 8) + ceil_divide(p->n, 8)) * 32 *
-                          ceil_divide((double)p->k, 32);
+    const int rows = RUNGS_SPLIT_ATOM_ROWS, block_k = RUNGS_SPLIT_BLOCK_K;
+    const double atoms =
+        (ceil_divide(p->m, rows) + ceil_divide(p->n, rows)) * ceil_divide((double)p->k, block_k);
+    const double packed = sizeof(float) * rows * block_k * atoms;
     const double slices = floor(minimum(bytes, 1.45 * operand_bytes(p) - packed) / slice_bytes(p));
     return maximum(minimum(slices, MOST_SLICES), 1);
 }

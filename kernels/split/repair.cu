@@ -70,12 +70,12 @@ struct Fp64Blocks : Fp64Block<TILE, HALF_TILE> {
 
         PipelineState<STAGES> at;
         if (threadIdx.x >= CONSUMERS) {
-            setmaxnreg_dec<72>();
+            setmaxnreg_dec<PRODUCER_REGISTERS>();
             for (int t = block; t < whole_count; t += blocks) produce(work_at(t), at);
             if (has_cut) produce<HALF_TILE>(cut_work(), at);
             cp_async_wait_all();
         } else {
-            setmaxnreg_inc<216>();
+            setmaxnreg_inc<CONSUMER_REGISTERS>();
             for (int t = block; t < whole_count; t += blocks) consume(work_at(t), at);
             if (has_cut) consume<HALF_TILE>(cut_work(), at);
         }

@@ -2,15 +2,15 @@
 #pragma once
 #include <initializer_list>
 
-#include "cost/cost.h"
 #include "device/launch.cuh"
+#include "split/estimate.h"
 #include "split/guard.cuh"
 
 namespace split {
 
 // B is packed as its transpose, so below a "row" is a row of A or a column of B. A block computes
 // TILE x TILE outputs, or half as many columns, in steps of BLOCK_K.
-constexpr int BLOCK_K = 32, TILE = 128, HALF_TILE = TILE / 2;
+constexpr int BLOCK_K = RUNGS_SPLIT_BLOCK_K, TILE = RUNGS_SPLIT_TILE, HALF_TILE = TILE / 2;
 
 // In split-fp16, a cluster's blocks take tiles one above the other, and share their loads of B.
 constexpr int CLUSTER = 2;
@@ -23,7 +23,7 @@ struct alignas(8) Scaling {
 
 // One step of 8 rows, as wgmma reads them. A row has 4 chunks of high halves and then 4 of low
 // halves, swizzled as wgmma_descriptor says.
-constexpr int ATOM_ROWS = 8, LOW_CHUNKS = 4;
+constexpr int ATOM_ROWS = RUNGS_SPLIT_ATOM_ROWS, LOW_CHUNKS = 4;
 struct SwizzleAtom {
     uint4 chunks[ATOM_ROWS][8];
 };

@@ -12,6 +12,7 @@ struct Fp64Block {
     static constexpr int BLOCK_M = BLOCK_M_, BLOCK_N = BLOCK_N_, BLOCK_K = 32, STAGES = 4;
     static constexpr int CONSUMER_WARPS = 8, CONSUMERS = 32 * CONSUMER_WARPS, PRODUCERS = 128;
     static constexpr int THREADS = CONSUMERS + PRODUCERS, BLOCKS_PER_SM = 1;
+    static constexpr int CONSUMER_REGISTERS = 216, PRODUCER_REGISTERS = 72;
     static constexpr int WARPS_ACROSS = BLOCK_N / 32, WARPS_DOWN = CONSUMER_WARPS / WARPS_ACROSS;
     using Strip = Fp64Tile<16>; // 16 rows of a warp's partial sums
 
@@ -28,11 +29,11 @@ struct Fp64Block {
 
         PipelineState<STAGES> at;
         if (threadIdx.x >= CONSUMERS) {
-            setmaxnreg_dec<72>();
+            setmaxnreg_dec<PRODUCER_REGISTERS>();
             for (int t = (int)blockIdx.x; t < count; t += (int)gridDim.x) produce(work_at(t), at);
             cp_async_wait_all();
         } else {
-            setmaxnreg_inc<216>();
+            setmaxnreg_inc<CONSUMER_REGISTERS>();
             for (int t = (int)blockIdx.x; t < count; t += (int)gridDim.x) consume(work_at(t), at);
         }
     }

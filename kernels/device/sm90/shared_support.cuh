@@ -2,6 +2,8 @@
 #pragma once
 #include "rungs_kernel.h"
 
+constexpr int HOPPER_SHARED_BYTES = 227 << 10; // the most that a block can have
+
 inline const char *missing_hopper_shared(const rungs_gpu *gpu) {
-    return gpu->shared_bytes >= 227 << 10 ? nullptr : "227 KiB of shared memory a block";
+    return gpu->shared_bytes >= HOPPER_SHARED_BYTES ? nullptr : "227 KiB of shared memory a block";
 }

@@ -6,6 +6,11 @@
 
 namespace fused {
 
+template <typename T, int COUNT>
+struct alignas(sizeof(T) * COUNT) Vector {
+    T at[COUNT];
+};
+
 // A warp has 16 rows of the wide operand. It stores its sums as subtiles, each for 32 rows of the
 // thin one.
 constexpr int WARP_WIDE = 16, CONSUMER_WARPS = WIDE / WARP_WIDE;
@@ -45,9 +50,7 @@ __device__ void stage(T *to, bool transposed, const T *sums) {
         for (int i = 0; i < SUBTILE_SUMS; i++)
             to[thin_of(lane, i) * Subtile::TRANSPOSED_PITCH + wide_of(lane, i)] = sums[i];
     } else {
-        struct alignas(2 * sizeof(T)) Pair {
-            T first, second;
-        };
+        using Pair = Vector<T, 2>;
 #pragma unroll
         for (int i = 0; i < SUBTILE_SUMS; i += 2)
             *(Pair *)&to[wide_of(lane, i) * Subtile::PITCH + thin_of(lane, i)] = {sums[i],
@@ -95,11 +98,6 @@ struct Passes {
         for (int pass = 0; pass < COUNT; pass++, output += apart * ld)
             if (pass * apart < rows_left) visit(pass, output);
     }
-};
-
-template <typename T, int COUNT>
-struct alignas(sizeof(T) * COUNT) Vector {
-    T at[COUNT];
 };
 
 // Adds up a subtile's slices in order, and writes it to C. slice_at(i) gives the staged sums of

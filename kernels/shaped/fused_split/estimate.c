@@ -124,7 +124,7 @@ static double least_us(const rungs_query *q, int variant, const void *shared, co
 static const rungs_formula formula = {
     RUNGS_CONSTANTS(CONSTANTS), RUNGS_CONSTANTS(VARIANT_CONSTANTS), variant, list, us, least_us};
 
-RUNGS_MODEL(fused_split) = {"fused-split",          &formula,
-                            RUNGS_FUSED_BLOCKS,     RUNGS_FUSED_VARIANTS,
-                            .fuses_epilogue = true, .takes_arrays = true};
+RUNGS_MODEL(fused_split) = {
+    "fused-split",       &formula, NULL, RUNGS_FUSED_VARIANTS, .fuses_epilogue = true,
+    .takes_arrays = true};
 RUNGS_ESTIMATE(fused_split)

@@ -5,7 +5,7 @@
 // memory. One splits the thin operand's into halves there. The two consumers each split their own
 // rows of the wide operand into registers, where wgmma can read them, and multiply.
 #include "device/prefetch.cuh"
-#include "device/sm90/fp64_support.cuh"
+#include "device/sm90/shared_support.cuh"
 #include "shaped/fused_split/repair.cuh"
 
 namespace fused {
@@ -295,7 +295,7 @@ __global__ __launch_bounds__(THREADS, 1) void fused_split(Params params) {
 
 template <typename B>
 cudaError_t launch_blocks(const Params &params, const rungs_gpu &gpu, cudaStream_t stream) {
-    static_assert(sizeof(B) <= 227 << 10, "the most that a block can have on Hopper");
+    static_assert(sizeof(B) <= HOPPER_SHARED_BYTES);
     const rungs_plan &plan = params.p.plan;
     const int items = (int)params.work_count, sms = gpu.multiprocessors;
     // An output takes about half as long as in FP32. No block may have more items than it can mark
@@ -332,7 +332,7 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
 
 const char *missing(const rungs_gpu *gpu) {
     if (gpu->capability != 90) return "Hopper's wgmma (compute capability 9.0)";
-    return missing_fp64_mma(gpu);
+    return missing_hopper_shared(gpu);
 }
 
 // It repairs on the FP64 tensor cores, so it is not chosen where those are slow.

@@ -12,6 +12,7 @@
 //   multiply         the main loop
 //   stage            writes the thread's accumulators to shared memory
 #pragma once
+#include "device/sm90/shared_support.cuh"
 #include "shaped/sliced/plans.h"
 
 #include <iterator>
@@ -140,7 +141,7 @@ cudaError_t launch_blocks(const Params &params, dim3 grid, const rungs_gpu &gpu,
                           cudaStream_t stream) {
     using Math = MathFor<S, WIDE_K_CONTIGUOUS, THIN_K_CONTIGUOUS>;
     using B = Block<S, Math>;
-    static_assert(sizeof(B) <= (Math::NEEDS_HOPPER ? 227 : 64) << 10,
+    static_assert(sizeof(B) <= (Math::NEEDS_HOPPER ? HOPPER_SHARED_BYTES : 64 << 10),
                   "the most that a block can have on Hopper, or on Turing");
     Launch how = {grid, S::THREADS, stream,
                   offsetof(B, stages) +

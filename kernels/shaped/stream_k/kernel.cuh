@@ -117,6 +117,12 @@ cudaError_t run(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t strea
                params));
 }
 
+// The workspace and the estimate go by the tiling, and the launch by the block.
+template <typename Block>
+constexpr bool matches(const rungs_tiling &tile) {
+    return tile.block_k == Block::BLOCK_K && tile.blocks_per_sm == Block::BLOCKS_PER_SM;
+}
+
 template <typename Accumulator>
 size_t workspace_bytes(const rungs_tiling &tile, const rungs_problem &p, const rungs_gpu &gpu) {
     const int tiles = ceil_div(p.m, tile.rows) * ceil_div(p.n, tile.cols) * p.batch;

@@ -12,6 +12,7 @@ cudaError_t run_variant(const rungs_problem *p, const rungs_gpu *gpu, cudaStream
         if (p->plan.variant > VARIANT) return run_variant<VARIANT + 1>(p, gpu, stream);
     constexpr rungs_tiling TILE = RUNGS_STREAM_K_TILINGS[VARIANT];
     using Block = Fp64Block<TILE.rows, TILE.cols>;
+    static_assert(matches<Block>(TILE));
     return (is_plain(*p) ? run<Block, true> : run<Block, false>)(p, gpu, stream);
 }
 

@@ -11,8 +11,10 @@ template <typename Layout>
 using Block = Fp32Block<TILE.rows, TILE.cols, Layout>;
 
 cudaError_t run_with_layout(const rungs_problem *p, const rungs_gpu *gpu, cudaStream_t stream) {
-    return with_layout(*p,
-                       [&](auto layout) { return run<Block<decltype(layout)>>(p, gpu, stream); });
+    return with_layout(*p, [&](auto layout) {
+        static_assert(matches<Block<decltype(layout)>>(TILE));
+        return run<Block<decltype(layout)>>(p, gpu, stream);
+    });
 }
 
 size_t bytes_for(const rungs_problem *p, const rungs_gpu *gpu) {

@@ -133,7 +133,8 @@ def fp64_mma() -> Tiling:
 
 
 def split_mma() -> Tiling:
-    tile, k = map(Source("split/workspace.cuh").constant, ("TILE", "BLOCK_K"))
+    sizes = Source("split/estimate.h")
+    tile, k = sizes.constant("RUNGS_SPLIT_TILE"), sizes.constant("RUNGS_SPLIT_BLOCK_K")
     threads = WARP * Source("ladder/10_split_mma.cu").constant("WARPS")
     copy, warp = Copy(k // 4, 4), corner(tile // 2, tile // 2)
     return Tiling(tile, tile, k, threads, copy, copy, warp, corner(16, 8), 16, is_packed=True)
