@@ -172,7 +172,7 @@ list_installed_toolkits() {
         type -ap nvcc || true
         printf '%s\n' /{usr/local,opt}/cuda/bin/nvcc
         printf '%s\n' /usr/local/cuda-*/bin/nvcc | sort --reverse --version-sort
-        printf '%s\n' "$tools"/cuda*/nvidia/cu13/bin/nvcc | grep -v '\.partial/nvidia/'
+        printf '%s\n' "$tools"/cuda-*/nvidia/cu13/bin/nvcc | grep -v '\.partial/nvidia/'
         echo "$tools/$cuda_12_nvcc"
     } | while IFS= read -r nvcc; do
         [[ ! -x $nvcc ]] || echo "$nvcc"

@@ -50,7 +50,7 @@ static void print_fault(const test_case *c, const candidate *who, const verdict 
 }
 
 int command_check(gpu *g, const options *chosen, const candidate_list *kernels) {
-    int totals[MAX_CANDIDATES][OUTCOME_SKIPPED + 1] = {{0}};
+    int totals[MAX_CANDIDATES][OUTCOMES] = {{0}};
     bool any_fault = false, any_run = false;
     uint64_t state = chosen->common.seed;
     const int fixed = fixed_case_count(), count = fixed + chosen->random_shapes;

@@ -29,6 +29,10 @@ bool explain(message *why, const char *format, ...) {
     return false;
 }
 
+void append_text(message *to, const char *joint, const char *more) {
+    *to = message_of("%.280s%s%.100s", to->text, to->text[0] != '\0' ? joint : "", more);
+}
+
 bool ends_with(const char *word, const char *ending) {
     const size_t length = strlen(word);
     return length >= strlen(ending) && strcmp(word + length - strlen(ending), ending) == 0;

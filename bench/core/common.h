@@ -30,6 +30,7 @@ typedef enum outcome {
     OUTCOME_UNSUPPORTED,
     OUTCOME_SKIPPED
 } outcome;
+enum { OUTCOMES = OUTCOME_SKIPPED + 1 };
 
 typedef struct message {
     char text[400];
@@ -67,6 +68,9 @@ message message_of(const char *format, ...) __attribute__((format(printf, 1, 2))
 
 /* Writes the message and returns false, for `return explain(why, ...)`. */
 bool explain(message *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* `joint` comes first, unless the message is empty. */
+void append_text(message *to, const char *joint, const char *more);
 
 bool ends_with(const char *word, const char *ending);
 

@@ -23,7 +23,7 @@ static int64_t multiple_of_squares(const plugin_limits *l) {
 }
 
 static void append_limit(message *list, bool holds, const char *name) {
-    if (holds) *list = message_of("%.200s%s%.100s", list->text, list->text[0] ? ", " : "", name);
+    if (holds) append_text(list, ", ", name);
 }
 
 message limits_text(const plugin_limits *l) {

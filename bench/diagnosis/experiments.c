@@ -149,8 +149,7 @@ static void describe_reads(experiment *e, matrix_role role, message *reads) {
     const message where = distance == 0
                               ? message_of("the padding")
                               : overrun_text(&e->call.before.at[role], distance, after > 0);
-    const char *joint = reads->text[0] != '\0' ? ", and " : "";
-    *reads = message_of("%.200s%s%s of %c", reads->text, joint, where.text, "ABC"[role]);
+    append_text(reads, ", and ", message_of("%s of %c", where.text, "ABC"[role]).text);
 }
 
 static bool trace_nan(experiment *e) {

@@ -32,10 +32,6 @@ static int64_t k_of(const wrong_sum *w, int64_t row, int64_t col, product p) {
     return right.in_a == p.in_a && right.in_b == p.in_b ? q : -1;
 }
 
-static void append(message *to, const char *joint, const char *more) {
-    *to = message_of("%.280s%s%.100s", to->text, to->text[0] != '\0' ? joint : "", more);
-}
-
 static message factor_name(const matrix *x, char name, int64_t distance) {
     const position at = position_in(x, distance);
     if (!at.is_element) return message_of("%c[%" PRId64 "]", name, distance);
@@ -51,15 +47,15 @@ typedef struct listing {
 
 static void list_product(const wrong_sum *w, listing *l, product p) {
     if (l->count++ >= MOST_LISTED) return;
-    append(&l->text, " + ",
-           message_of("%.40s %.40s", factor_name(w->a, 'A', p.in_a).text,
-                      factor_name(w->b, 'B', p.in_b).text)
-               .text);
+    append_text(&l->text, " + ",
+                message_of("%.40s %.40s", factor_name(w->a, 'A', p.in_a).text,
+                           factor_name(w->b, 'B', p.in_b).text)
+                    .text);
 }
 
 static message text_of(listing l) {
     if (l.count > MOST_LISTED)
-        append(&l.text, " + ", message_of("%d more", l.count - MOST_LISTED).text);
+        append_text(&l.text, " + ", message_of("%d more", l.count - MOST_LISTED).text);
     return l.text;
 }
 
@@ -101,7 +97,7 @@ static bool find_miscounted_k(const wrong_sum *w, diagnosis *d) {
         if (w->times[first] == 1) continue;
         kinds |= w->times[first] == 0 ? 1 : 2;
         if (count++ < MOST_RANGES)
-            append(&ranges, ", and ", range_of_k(first, end, w->size.k, w->times[first]).text);
+            append_text(&ranges, ", and ", range_of_k(first, end, w->size.k, w->times[first]).text);
     }
     explain(&d->advice,
             "Does each step of the loop over k load its own tile, and multiply it once?");

@@ -57,10 +57,7 @@ static bool allocate(device_operands *d, bool with_reference) {
         if (reads_input(p, i) &&
             !allocate_matrix(&d->epilogue_inputs[i], storage_of_input(p, i), p->offset))
             return false;
-    if (p->epilogue != EPILOGUE_NONE) {
-        d->algorithms = allocate_array(1, sizeof *d->algorithms);
-        *d->algorithms = (lt_algorithms){0};
-    }
+    if (p->epilogue != EPILOGUE_NONE) d->algorithms = allocate_zeros(1, sizeof *d->algorithms);
     const int64_t outputs = dense_count(d->matrices[MATRIX_C].stored);
     return !with_reference || !cudaMalloc((void **)&d->magnitudes, outputs * sizeof(double));
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "report/row.h"
 
-enum { WORST_SHAPES = 5, OUTCOMES = OUTCOME_SKIPPED + 1 };
+enum { WORST_SHAPES = 5 };
 
 /* The figures cover the verified rows only, and mean nothing if there are none. */
 typedef struct workload_score {

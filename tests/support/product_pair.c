@@ -27,6 +27,10 @@ void pair_destroy(const product_pair *pair) {
     }
 }
 
+float draw_fraction(uint64_t *state) {
+    return (float)(random_below(state, 1 << 24) - (1 << 23)) * 0x1p-23f;
+}
+
 float draw_integer(uint64_t *state) {
     return (float)(random_below(state, 17) - 8);
 }

@@ -18,6 +18,9 @@ void pair_destroy(const product_pair *pair);
 /* Small integers, so that the right result is exact. */
 float draw_integer(uint64_t *state);
 
+/* From -1 to 1, with enough bits that sums are rounded. */
+float draw_fraction(uint64_t *state);
+
 /* From the host to the GPU, which also puts C back as it was. */
 void pair_upload(const product_pair *pair);
 rungs_status pair_multiply(const product_pair *pair, rungs_handle handle);

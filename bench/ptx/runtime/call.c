@@ -9,11 +9,11 @@
 
 static const rungs_gpu gpu = {.capability = 80,
                               .multiprocessors = SM_COUNT,
-                              .l2_bytes = 40 << 20,
+                              .l2_bytes = L2_BYTES,
                               .gigahertz = 1.41,
                               .memory_gigabytes_a_second = 1555,
                               .most_cluster = 1,
-                              .shared_bytes = 163 << 10,
+                              .shared_bytes = OPTIN_SHARED_BYTES,
                               .fp32_fmas = 64,
                               .tensor_fmas = 1024,
                               .name = "CPU interpreter"};

@@ -21,10 +21,10 @@ const struct cudaDeviceProp *device_properties(void) {
         .regsPerBlock = 1 << 16,
         .regsPerMultiprocessor = 1 << 16,
         .sharedMemPerBlock = DEFAULT_SHARED_BYTES,
-        .sharedMemPerBlockOptin = 163 << 10,
+        .sharedMemPerBlockOptin = OPTIN_SHARED_BYTES,
         .sharedMemPerMultiprocessor = 164 << 10,
         .reservedSharedMemPerBlock = 1 << 10,
-        .l2CacheSize = 40 << 20,
+        .l2CacheSize = L2_BYTES,
     };
     return &properties;
 }

@@ -6,9 +6,9 @@
 enum {
     SM_COUNT = 8,                  /* few, so that a persistent kernel loops on a small problem */
     MOST_SHARED_BYTES = 227 << 10, /* Hopper's, so that what any card allows is allowed */
-    DEFAULT_SHARED_BYTES = 48 << 10,
-    MOST_GLOBAL_BYTES = 512 << 20 /* of a file's own allocations together */
+    MOST_GLOBAL_BYTES = 512 << 20  /* of a file's own allocations together */
 };
+enum { DEFAULT_SHARED_BYTES = 48 << 10, OPTIN_SHARED_BYTES = 163 << 10, L2_BYTES = 40 << 20 };
 const struct cudaDeviceProp *device_properties(void);
 extern bool was_asked_capability;
 

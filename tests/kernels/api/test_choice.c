@@ -88,10 +88,6 @@ static void test_clusters(void) {
     }
 }
 
-static float draw_fraction(uint64_t *state) {
-    return (float)(random_below(state, 1 << 24) - (1 << 23)) * 0x1p-23f;
-}
-
 /* The input has the guard reject one output, and the tiles of one row. */
 static void test_same_bits(const product_pair *pair, const char *name) {
     const shape size = pair->problem.size;

@@ -9,10 +9,6 @@
 static gpu g;
 static uint64_t state = 1;
 
-static float draw_fraction(uint64_t *from) {
-    return (float)(random_below(from, 1 << 24) - (1 << 23)) * 0x1p-23f;
-}
-
 /* Returns how many outputs were recomputed. */
 static int expect_epilogue(const char *kernel, const product_pair *pair, epilogue_kind kind,
                            placement where) {

@@ -125,10 +125,6 @@ static void test_early_rejection_of_halves(void) {
     pair_destroy(&pair);
 }
 
-static float draw_fraction(uint64_t *state) {
-    return (float)(random_below(state, 1 << 24) - (1 << 23)) * 0x1p-23f;
-}
-
 /* Which cluster takes which item, and when, changes with the number of SMs. */
 static void test_same_bits(void) {
     const problem p = {{140, 200, 300}, .row_major = true, .alpha = 1};
