@@ -49,8 +49,8 @@ static double tiles_at_once(const split_tiling *t, const rungs_gpu *gpu) {
 
 /* Partial sums are floats, in whole half tiles. */
 static double slice_bytes(const rungs_problem *p) {
-    const int rows = RUNGS_SPLIT_TILE, cols = RUNGS_SPLIT_TILE / 2;
-    return sizeof(float) * rows * cols * count_tiles(p, rows, cols);
+    enum { ROWS = RUNGS_SPLIT_TILE, COLS = ROWS / 2 };
+    return sizeof(float) * ROWS * COLS * count_tiles(p, ROWS, COLS);
 }
 
 static double operand_bytes(const rungs_problem *p) {
@@ -60,7 +60,7 @@ static double operand_bytes(const rungs_problem *p) {
 /* The most slices whose partial sums take no more than this. They also keep the whole workspace
  * under 1.5 times the operands, as rungs.h promises, with a twentieth left for the guard. */
 static double slices_within(const rungs_problem *p, double bytes) {
-    const int rows = RUNGS_SPLIT_ATOM_ROWS, block_k = RUNGS_SPLIT_BLOCK_K;
+    const double rows = RUNGS_SPLIT_ATOM_ROWS, block_k = RUNGS_SPLIT_BLOCK_K;
     const double atoms =
         (ceil_divide(p->m, rows) + ceil_divide(p->n, rows)) * ceil_divide((double)p->k, block_k);
     const double packed = sizeof(float) * rows * block_k * atoms;
