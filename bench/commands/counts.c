@@ -103,7 +103,9 @@ int command_counts(const options *chosen, const user_kernel *user) {
         is_written &= output_close(&out, is_written && code == EXIT_OK, &why);
     }
     if (!is_written) complain("%s", why.text);
-    if (is_written && out.rows > 0)
-        printf("\nWrote %d row%s to %s\n", out.rows, plural(out.rows), out.path);
+    if (is_written && out.rows > 0) {
+        putchar('\n');
+        output_announce(&out);
+    }
     return is_written ? code : EXIT_USAGE;
 }

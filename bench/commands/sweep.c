@@ -75,7 +75,7 @@ static void print_rows(const sweep_log *s) {
     print_rankings(s->user, s->chosen->user_count, &s->facts, s->rows, count);
     if (s->chosen->user_count > 0) putchar('\n');
     if (s->out.rows > 0)
-        printf("Wrote %d row%s to %s\n", s->out.rows, plural(s->out.rows), s->out.path);
+        output_announce(&s->out);
     else if (!s->any_run)
         printf("Left %s as it was\n", s->out.path);
 }

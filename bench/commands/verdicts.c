@@ -81,7 +81,7 @@ static bool write_rows(const options *chosen, const user_kernel *user, message *
         is_written = output_end_row(&out, OUTCOME_OK, why);
     }
     is_written &= output_close(&out, is_written && !interrupted(), why);
-    if (is_written) printf("Wrote %d row%s to %s\n", out.rows, plural(out.rows), out.path);
+    if (is_written) output_announce(&out);
     return is_written;
 }
 

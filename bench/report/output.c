@@ -181,6 +181,10 @@ bool output_row(output *out, const run_facts *run, const row *r, message *why) {
     return output_end_row(out, r->verdict.outcome, why);
 }
 
+void output_announce(const output *out) {
+    printf("Wrote %d row%s to %s\n", out->rows, plural(out->rows), out->path);
+}
+
 bool output_close(output *out, bool ended_well, message *why) {
     fclose(out->pending);
     free(out->pending_text);

@@ -30,5 +30,8 @@ bool output_row(output *out, const run_facts *run, const row *r, message *why);
 /* The same, for a row that the caller has printed to `pending`. */
 bool output_end_row(output *out, outcome of_row, message *why);
 
+/* Says on stdout how many rows went to which file. */
+void output_announce(const output *out);
+
 /* Deletes the backup if it is not needed, and otherwise tells the user of it. */
 bool output_close(output *out, bool ended_well, message *why);

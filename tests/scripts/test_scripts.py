@@ -133,6 +133,13 @@ class Run(InCopy):
     def test_other_commands_pass_through(self):
         self.assertIn("register-blocked", self.execute("scripts/run", "list").stdout)
 
+    def test_only_a_sweep_is_given_a_csv(self):
+        (self.folder / "build/sgemm-bench").unlink()
+        self.program("build/sgemm-bench", 'echo "$*"')
+        for command in ["calibrate", "check", "host-time", "info", "once"]:
+            self.assertEqual(self.execute("scripts/run", command).stdout, f"{command}\n")
+        self.assertIn("--out", self.execute("scripts/run", "accuracy").stdout)
+
 
 class Record(InCopy):
     def test_records_every_file_and_profiles_only_the_rungs(self):
