@@ -92,12 +92,12 @@ int command_counts(const options *chosen, const user_kernel *user) {
     print_table_of_counts(user, chosen->user_count);
     output out;
     message why;
-    const time_t now = time(NULL);
+    const message now = utc_now();
     bool is_written = output_open(&out, chosen->out, "counts", &why);
     if (is_written) {
         for (int i = 0; i < chosen->user_count && is_written; i++) {
             write_row(out.pending, &user[i]);
-            csv_check_origin(out.pending, chosen, now);
+            csv_check_origin(out.pending, chosen, now.text);
             is_written = output_end_row(&out, outcome_of_kernel(&user[i]), &why);
         }
         is_written &= output_close(&out, is_written && code == EXIT_OK, &why);

@@ -1,6 +1,5 @@
 /* A sweep as a command: its rows go to the CSV as they come, and to a table at the end. */
 #include <stdlib.h>
-#include <time.h>
 
 #include "commands/commands.h"
 #include "core/append.h"
@@ -98,7 +97,7 @@ static int report(const gpu *g, const sweep_log *s) {
 }
 
 static run_facts facts_of(const gpu *g, const options *chosen) {
-    run_facts facts = {.gpu_name = g->seen.name,
+    return (run_facts){.gpu_name = g->seen.name,
                        .versions = installed_versions(),
                        .command = is_accuracy(chosen) ? "accuracy" : "sweep",
                        .warm_cache = chosen->warm_cache,
@@ -110,10 +109,8 @@ static run_facts facts_of(const gpu *g, const options *chosen) {
                        .capability = g->capability,
                        .limits = setting_of("RUNGS_GPU_LIMITS"),
                        .tuning = setting_of("RUNGS_TUNING"),
-                       .held_sms = chosen->held_sms};
-    const time_t now = time(NULL);
-    strftime(facts.started, sizeof facts.started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
-    return facts;
+                       .held_sms = chosen->held_sms,
+                       .started = utc_now()};
 }
 
 int command_sweep(gpu *g, const options *chosen, const candidate_list *kernels,

@@ -47,9 +47,10 @@ static void write_row(FILE *out, const user_kernel *k, const char *gpu_name) {
     csv_next_text(out, is_right_within_limits(t) ? limits_text(&t->limits).text : "");
     csv_next_text(out, d->call.text);
     fprintf(out, ",%d,%s", t->passed, device_of(k));
-    const char *overflow = k->overflow.finding.text,
-               *joint = d->note.text[0] && *overflow ? "; " : "";
-    csv_next_text(out, message_of("%.280s%s%.100s", d->note.text, joint, overflow).text);
+    const char *overflow = k->overflow.finding.text;
+    message note = d->note;
+    append_text(&note, *overflow ? "; " : "", overflow);
+    csv_next_text(out, note.text);
     fprintf(out, ",%s,check", rungs_version());
     csv_next_text(out, strcmp(device_of(k), "gpu") == 0 ? gpu_name : "");
 }
@@ -73,11 +74,11 @@ static bool write_rows(const options *chosen, const user_kernel *user, message *
     output out;
     if (!output_open(&out, chosen->out, "check", why)) return false;
     const message gpu_name = name_of_gpu(chosen, user);
-    const time_t now = time(NULL);
+    const message now = utc_now();
     bool is_written = true;
     for (int i = 0; i < chosen->user_count && is_written && user[i].is_checked; i++) {
         write_row(out.pending, &user[i], gpu_name.text);
-        csv_check_origin(out.pending, chosen, now);
+        csv_check_origin(out.pending, chosen, now.text);
         is_written = output_end_row(&out, OUTCOME_OK, why);
     }
     is_written &= output_close(&out, is_written && !interrupted(), why);

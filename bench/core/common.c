@@ -33,6 +33,13 @@ void append_text(message *to, const char *joint, const char *more) {
     *to = message_of("%.280s%s%.100s", to->text, to->text[0] != '\0' ? joint : "", more);
 }
 
+message utc_now(void) {
+    const time_t now = time(NULL);
+    message date = {0};
+    strftime(date.text, sizeof date.text, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+    return date;
+}
+
 bool ends_with(const char *word, const char *ending) {
     const size_t length = strlen(word);
     return length >= strlen(ending) && strcmp(word + length - strlen(ending), ending) == 0;

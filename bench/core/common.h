@@ -72,6 +72,9 @@ bool explain(message *why, const char *format, ...) __attribute__((format(printf
 /* `joint` comes first, unless the message is empty. */
 void append_text(message *to, const char *joint, const char *more);
 
+/* The date and time, as in ISO 8601. */
+message utc_now(void);
+
 bool ends_with(const char *word, const char *ending);
 
 /* Prints one line to stderr, under the program's name. */

@@ -43,16 +43,15 @@ static void write_flags(FILE *out, const options *chosen) {
     if (chosen->on_cpu && chosen->command == COMMAND_CHECK) fputs(" --device cpu", out);
 }
 
-void csv_check_origin(FILE *out, const options *chosen, time_t when) {
-    char date[32], *flags = NULL;
+void csv_check_origin(FILE *out, const options *chosen, const char *started) {
+    char *flags = NULL;
     size_t length = 0;
-    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime(&when));
     FILE *text = open_memstream(&flags, &length);
     if (text != NULL) {
         write_flags(text, chosen);
         fclose(text);
     }
-    csv_next_text(out, date);
+    csv_next_text(out, started);
     csv_next_text(out, version_text(installed_versions().runtime).text);
     csv_next_text(out, length > 0 ? flags + 1 : "");
     fputc('\n', out);

@@ -1,9 +1,8 @@
 /* When and how users' files were checked: the last cells of a row of counts or of verdicts. */
 #pragma once
 #include <stdio.h>
-#include <time.h>
 
 #include "options/options.h"
 
 /* The columns started, runtime_version and flags. It also ends the row. */
-void csv_check_origin(FILE *out, const options *chosen, time_t when);
+void csv_check_origin(FILE *out, const options *chosen, const char *started);

@@ -147,7 +147,7 @@ void csv_result(FILE *out, const run_facts *run, const row *r) {
     csv_next_text(out, version_text(run->versions.curand).text);
     csv_next_text(out, rungs_version());
     csv_next_text(out, run->command);
-    csv_next_text(out, run->started);
+    csv_next_text(out, run->started.text);
     csv_next_text(out, run->gpu_id);
     csv_next_text(out, r->verdict.detail.text);
     fprintf(out, ",sm_%d,sm_%d", run->code, run->capability);

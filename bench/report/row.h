@@ -18,7 +18,7 @@ typedef struct run_facts {
     versions versions;
     const char *command; /* "sweep" or "accuracy" */
     bool warm_cache, sustained;
-    char started[32]; /* UTC, as ISO 8601 */
+    message started;
     peak_rates peak;
     const char *gpu_id;
     const char *label;           /* the card, as a table names it */

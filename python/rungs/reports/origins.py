@@ -164,10 +164,8 @@ def origins_of_checks(checked: list[tuple[Path, Checked]], names: dict[Path, str
     rows: list[list[Text]] = []
     commands = defaultdict(list)
     for (source, by), run in runs.items():
-        card, versions = (
-            ", ".join(distinct(r.by.gpu for r in run)),
-            (by.rungs_version, by.runtime_version),
-        )
+        card = ", ".join(distinct(r.by.gpu for r in run))
+        versions = by.rungs_version, by.runtime_version
         rows.append([Code(names[source]), card, date_of(by.started), *versions])
         commands[command_to_check(run)].append(names[source])
     table = Table(

@@ -329,11 +329,8 @@ def read_counts_row(record: Record, source: Path) -> CountsRow:
         raise record.refuse("command", "counts")
     counts = read_counts(record) if outcome == "ok" else None
     kernel, math_class, limits = map(record.text, ("kernel", "math", "limits"))
-    shape, detail, checked = (
-        read_shape(record),
-        record.remark("detail"),
-        read_checked(record, "kernel"),
-    )
+    shape, detail = read_shape(record), record.remark("detail")
+    checked = read_checked(record, "kernel")
     return CountsRow(source, kernel, math_class, shape, outcome, counts, limits, detail, checked)
 
 
