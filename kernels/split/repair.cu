@@ -6,7 +6,6 @@
 
 #include "device/follow_up.cuh"
 #include "device/fp32_block.cuh"
-#include "device/plain.cuh"
 #include "device/sm90/fp64_block.cuh"
 #include "device/sm90/fp64_support.cuh"
 #include "split/warp_dot.cuh"
@@ -82,11 +81,10 @@ struct Fp64Blocks : Fp64Block<TILE, HALF_TILE> {
     }
 };
 
-template <typename Block, bool IS_PLAIN>
+template <typename Block>
 __global__ __launch_bounds__(Block::THREADS,
                              Block::BLOCKS_PER_SM) void split_repair(rungs_problem p, Workspace w) {
     if (Block::NEEDS_HOPPER) REQUIRE_HOPPER();
-    specialize<IS_PLAIN>(p);
     if (TARGET_IS_HOPPER) grid_dependency_wait();
     const Counts counts = *w.counts;
     const int warps = (int)gridDim.x * (Block::THREADS / 32);
@@ -117,17 +115,15 @@ struct Repair {
 };
 
 template <typename Block>
-Repair repair_with(const rungs_problem &p) {
-    return {is_plain(p) ? split_repair<Block, true> : split_repair<Block, false>,
-            Block::BLOCKS_PER_SM, Block::THREADS, sizeof(Block)};
+Repair repair_with() {
+    return {split_repair<Block>, Block::BLOCKS_PER_SM, Block::THREADS, sizeof(Block)};
 }
 
 // A block takes half a tile, so that a few rejected tiles spread over more SMs.
 Repair repair_for(const rungs_problem &p, const rungs_gpu &gpu) {
-    if (gpu.fast_fp64 && missing_fp64_mma(&gpu) == nullptr) return repair_with<Fp64Blocks>(p);
-    return with_transposes<false>(p, [&](auto layout) {
-        return repair_with<Fp32Block<TILE, HALF_TILE, decltype(layout)>>(p);
-    });
+    if (gpu.fast_fp64 && missing_fp64_mma(&gpu) == nullptr) return repair_with<Fp64Blocks>();
+    return with_transposes<false>(
+        p, [](auto layout) { return repair_with<Fp32Block<TILE, HALF_TILE, decltype(layout)>>(); });
 }
 
 } // namespace
